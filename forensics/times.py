@@ -1,0 +1,33 @@
+"""Times and durations, as they are written for people and for JSON."""
+
+from datetime import UTC, datetime, timedelta
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_FIRST_REAL_DATE_MS = 10**11
+
+
+def has_date(milliseconds: int | None) -> bool:
+    """A log that gives only times of day counts them from the start of 1970."""
+    return milliseconds is not None and milliseconds >= _FIRST_REAL_DATE_MS
+
+
+def iso(milliseconds: int | None) -> str | None:
+    if milliseconds is None:
+        return None
+    text = (_EPOCH + timedelta(milliseconds=milliseconds)).isoformat(timespec="milliseconds")
+    return text[:23] + "Z" if has_date(milliseconds) else text[11:23]
+
+
+def time_of_day(time: str | None) -> str:
+    return time.rpartition("T")[2].rstrip("Z") if time else ""
+
+
+def duration(milliseconds: float) -> str:
+    seconds = abs(milliseconds) / 1000
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    if seconds < 7200:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 172_800 else f"{seconds / 86_400:.0f} days"
