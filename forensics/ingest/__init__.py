@@ -1,0 +1,1 @@
+"""From paths to events: discovery, decoding, and one reader for each format."""

@@ -1,0 +1,1 @@
+"""Readers for Claude Code: transcripts, stream-json output and two-way captures."""

@@ -1,0 +1,126 @@
+from collections.abc import Callable
+
+from forensics.ingest.claude.conversation import Conversation, Turn
+from forensics.ingest.claude.known import TRANSCRIPT_BOOKKEEPING
+from forensics.ingest.log import Reader, Richness
+from forensics.ingest.sidecars import AGENT_META
+from forensics.ingest.source import Item, Place
+from forensics.ingest.values import Json, moment, string
+
+_HANDLERS: dict[str, Callable[[Conversation, Place, Json], None]] = {
+    "assistant": Conversation.assistant,
+    "user": Conversation.user,
+    "progress": Conversation.progress,
+    "attachment": Conversation.attachment,
+    "system": Conversation.system,
+    "queue-operation": Conversation.queue_operation,
+    "call-started": Conversation.call_started,
+}
+_OWN_KEYS = frozenset({"sessionId", "parentUuid", "leafUuid", "snapshot", "operation"})
+_UUID_LENGTH = 36
+
+
+class TranscriptReader(Reader):
+    """`projects/<folder>/<session>.jsonl`, which the terminal, Desktop and the SDKs all write.
+
+    Subagents are inline (1.0), in `agent-<id>.jsonl` beside the session (2.0), or under `<session>/subagents/` (2.1).
+    A file may span versions and hold several sessions. Forks and compactions copy records with their uuids.
+    """
+
+    format = "claude-transcript"
+    title = "Claude Code transcript"
+    engine = "claude-code"
+    richness = Richness.TRANSCRIPT
+    shows = frozenset(
+        {
+            "tools",
+            "rejections",
+            "queue",
+            "clock",
+            "interrupts",
+            "tasks",
+            "notifications",
+            "replies",
+            "api_errors",
+            "hooks",
+            "compactions",
+            "history",
+        }
+    )
+
+    def __init__(self, head: list[Item]) -> None:
+        super().__init__(head)
+        self._conversations: dict[tuple[str | None, str | None], Conversation] = {}
+        self._current: Conversation | None = None
+        self._session = next(
+            (found for _, record in head if type(record) is dict and (found := string(record.get("sessionId")))), None
+        )
+        self._turn_of: dict[str, Turn] = {}
+        self._orphans: dict[str, tuple[Turn, Place]] = {}
+        self._launched_by: str | None = None
+
+    @classmethod
+    def recognises(cls, record: Json, prefix: str) -> bool:
+        kind = string(record.get("type"))
+        return (kind in _HANDLERS or kind in TRANSCRIPT_BOOKKEEPING) and not _OWN_KEYS.isdisjoint(record)
+
+    def feed(self, place: Place, record: Json) -> None:
+        kind, uuid = string(record.get("type")), string(record.get("uuid"))
+        handler = _HANDLERS.get(kind or "")
+        if handler is None:
+            self._unhandled(place, record, kind, uuid)
+            return
+        if uuid in self._turn_of and len(uuid or "") == _UUID_LENGTH:
+            return  # a copy, made by a fork or a compaction
+        parent_id = string(record.get("parentUuid"))
+        parent = self._turn_of.get(parent_id) if parent_id else None
+        conversation = self._conversation(record, parent)
+        place.time, place.record_id = moment(record.get("timestamp")), uuid
+        if "version" in record and record["version"] != conversation.log.version:
+            conversation.saw_version(place, record)
+        place.version = conversation.log.version
+
+        if parent is not None and parent.conversation is conversation:
+            if parent is not conversation.turn:
+                conversation.enter(parent)
+        elif uuid and conversation.turn.aborted and kind != "user":
+            conversation.begin_turn()
+        if parent_id and parent is None and self._turn_of:
+            self._orphans.setdefault(parent_id, (conversation.turn, place))
+        handler(conversation, place, record)
+        if uuid:
+            self._turn_of[uuid] = conversation.turn
+
+    def finish(self, last: Place) -> None:
+        for parent_id, (turn, place) in self._orphans.items():
+            if parent_id not in self._turn_of:
+                turn.conversation.log.add(place, "chain_broken", place.record_id).turn = turn.number
+        for conversation in self._conversations.values():
+            conversation.finish(last)
+
+    def _unhandled(self, place: Place, record: Json, kind: str | None, uuid: str | None) -> None:
+        if kind == AGENT_META:
+            self._launched_by = string(record.get("toolUseId"))
+        elif kind not in TRANSCRIPT_BOOKKEEPING:
+            self.keep_unknown(self._current.log if self._current else None, place, kind)
+        if uuid and self._current:
+            self._turn_of.setdefault(
+                uuid, self._turn_of.get(string(record.get("parentUuid")) or "", self._current.turn)
+            )
+
+    def _conversation(self, record: Json, parent: Turn | None) -> Conversation:
+        self._session = string(record.get("sessionId")) or self._session
+        agent = None
+        if record.get("isSidechain") is True:
+            inherited = parent.conversation.log.agent if parent else None
+            agent = string(record.get("agentId")) or inherited or string(record.get("uuid")) or "subagent"
+        conversation = self._conversations.get((self._session, agent))
+        if conversation is None:
+            log = self.open_log(self._session)
+            log.agent = agent
+            conversation = self._conversations[self._session, agent] = Conversation(log, self.unknown)
+            conversation.enter(conversation.turn)
+            if agent:
+                conversation.launched_by, self._launched_by = self._launched_by, None
+        self._current = conversation
+        return conversation

@@ -1,0 +1,1 @@
+"""Readers for Codex: rollouts and app-server captures."""

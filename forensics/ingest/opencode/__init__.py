@@ -1,0 +1,1 @@
+"""Readers for OpenCode 2: the event stream, the database and the JSON export."""

@@ -1,0 +1,141 @@
+"""The words that every reader translates into. No vendor owns them, and rules know nothing else."""
+
+from typing import Literal
+
+Kind = Literal[
+    "process_started",
+    "process_signalled",
+    "process_closed",
+    "process_exited",
+    "message_sent",
+    "message_queued",
+    "message_delivered",
+    "message_withdrawn",
+    "message_stranded",
+    "turn_started",
+    "turn_ended",
+    "reply",
+    "speaker_line",
+    "api_retry",
+    "api_error",
+    "tool_called",
+    "tool_started",
+    "tool_refused",
+    "tool_result",
+    "tool_finished",
+    "interrupt_requested",
+    "interrupt_acknowledged",
+    "interrupt_noted",
+    "agent_started",
+    "task_started",
+    "task_stop_requested",
+    "task_ended",
+    "request_sent",
+    "request_closed",
+    "channel_failed",
+    "hook_failed",
+    "hook_blocked",
+    "compaction",
+    "command_ran",
+    "chain_broken",
+    "suspect_content",
+    "unreadable",
+    "unknown",
+]
+
+KINDS: dict[Kind, str] = {
+    "process_started": "An engine process began. `status`: `spawned`, or `resumed` when its start is inferred. "
+    "`name`: the host's label.",
+    "process_signalled": "The host sent a signal. `name`: the signal.",
+    "process_closed": "The host closed the engine's input, or its connection to it.",
+    "process_exited": "The engine process ended. `amount`: its exit code.",
+    "message_sent": "The host wrote message `id`. `name`: its author (`person`, `command`, `task`, `system`). "
+    "`status`: its priority (`now`, `next`, `later`). `parent`: the call that was open.",
+    "message_queued": "The engine took message `id` into its queue. Columns as for `message_sent`.",
+    "message_delivered": "Message `id` was put before the model. `status`: `recorded`, `assumed` when the log only "
+    "implies it, or `as_text` for a command that was passed on as prose. `parent`: the host's id for it.",
+    "message_withdrawn": "Message `id` left the queue undelivered. `status`: `requested` or `unexplained`.",
+    "message_stranded": "Message `id` was still undelivered at this record. `status`: `gone` (it can no longer "
+    "come), `doubtful`, or `log_ends`. `text`: what happened.",
+    "turn_started": "Turn `id` began. `name`: the author of what began it.",
+    "turn_ended": "A turn ended. `status`: `completed`, `aborted` or `failed`. `name`: `success` if it was "
+    "labelled so. `amount`: output tokens.",
+    "reply": "The model began reply `id`. `name`: the model. `amount`: output tokens.",
+    "speaker_line": "A line of reply `id`, outside code, opens as a user's or the harness's turn would. `name`: "
+    "the label. `status`: `quoted` if the reply reads as a dialogue.",
+    "api_retry": "A model request failed and will be retried. `amount`: the attempt. `status`: `last` for the last.",
+    "api_error": "An error stands in for the model's reply. `amount`: the HTTP status. `status`: `request` if the "
+    "request itself was refused. `name`: the content that it blames, as in `suspect_content`.",
+    "tool_called": "The model made call `id` to tool `name`, in reply `parent`. `status`: its effect (`read`, "
+    "`write`, `run`, `agent`, `ask`, `wait`, `other`). `text`: what it acts on. `digest`: of its input.",
+    "tool_started": "Call `id` was running. `status`: `proof` or `hint`. `amount`: seconds that it had run by then. "
+    "`text`: how the record shows it.",
+    "tool_refused": "Call `id` was stopped before it could run.",
+    "tool_result": "The model was given a result for call `id`. `status`: `ok`, `error`, `rejected`, `denied`, "
+    "`aborted`, `cancelled` (for a sibling's error), `unknown` or `missing` (placeholders), or `elided` (by the "
+    "log).",
+    "tool_finished": "The process behind call `id` ended, after the call was reported as aborted. `amount`: its "
+    "exit code.",
+    "interrupt_requested": "The host sent Stop `id`.",
+    "interrupt_acknowledged": "The engine answered Stop `id`. `status`: `ok` or `refused`.",
+    "interrupt_noted": "The engine recorded that a turn was interrupted.",
+    "agent_started": "Subagent `id` began, for call `parent`. `digest`: of its prompt.",
+    "task_started": "Task `id` began, or moved to the background, for call `parent`. `status`: `background` or "
+    "`foreground`. `name`: `agent` or `shell`.",
+    "task_stop_requested": "The host or the model asked to stop task `id`.",
+    "task_ended": "Task `id` was reported as ended. `status`: `completed`, `failed`, `killed` or `orphaned`.",
+    "request_sent": "Control request `id`, of type `name`. `status`: who asked, `host` or `engine`. `parent`: the "
+    "call that it is about.",
+    "request_closed": "Request `id` was closed. `status`: `answered` or `withdrawn`.",
+    "channel_failed": "Call `id` failed because the engine could not reach the host to ask for permission.",
+    "hook_failed": "Hook `id` failed at event `name`, and did not block. `parent`: the call. `amount`: its exit "
+    "code. `status`: `named` if `id` is its command, and `guard` or `observer` after a colon.",
+    "hook_blocked": "A hook refused to let the turn end. `text`: its feedback.",
+    "compaction": "The context was compacted. `status`: `auto`, `manual`, `partial`, or `gave_up`.",
+    "command_ran": "The harness ran command `name` itself. `status`: `model` if it can change the model.",
+    "chain_broken": "The record's parent is nowhere in its file.",
+    "suspect_content": "Content of a kind that the API refuses. `name`: `empty_text`, `image` or `lone_surrogate`.",
+    "unreadable": "Bytes that may have been a record. `name`: the kind of problem.",
+    "unknown": "A record of a type that no reader knows. `name`: the type.",
+}
+
+Capability = Literal[
+    "tools",
+    "rejections",
+    "queue",
+    "clock",
+    "host_input",
+    "interrupts",
+    "interrupt_receipts",
+    "requests",
+    "tasks",
+    "notifications",
+    "turn_results",
+    "replies",
+    "api_errors",
+    "hooks",
+    "compactions",
+    "history",
+]
+
+_RECORD = "Log both directions with `forensics record`."
+
+# Why a log that lacks a capability cannot be checked, and how to get one that can.
+CAPABILITIES: dict[Capability, str] = {
+    "tools": "These logs hold no tool calls or results.",
+    "rejections": "This format never words a stopped tool as rejected.",
+    "queue": f"These logs do not show when a message was sent and when it was read. {_RECORD}",
+    "clock": f"These logs have no clock, so a wait cannot be measured. {_RECORD}",
+    "host_input": f"These logs do not show what the host sent. {_RECORD}",
+    "interrupts": f"These logs do not show a Stop. {_RECORD}",
+    "interrupt_receipts": f"A transcript holds no trace of a Stop that did nothing. {_RECORD}",
+    "requests": f"Only a two-way capture shows requests with their answers. {_RECORD}",
+    "tasks": "This format does not report subagents or background tasks.",
+    "notifications": "Only a Claude Code transcript shows task notifications in the queue.",
+    "turn_results": f"Only a stream shows the result that closes each turn. {_RECORD}",
+    "replies": "These logs do not hold the model's replies.",
+    "api_errors": "API errors and retries are not read from this format.",
+    "hooks": "This format does not report hooks.",
+    "compactions": "Compactions are not read from this format.",
+    "history": "Only a Claude Code transcript shows the history that the model is given.",
+}
