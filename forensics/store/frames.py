@@ -1,0 +1,91 @@
+"""Turns logs into the columns of the three tables."""
+
+from bisect import bisect_right
+from itertools import accumulate, chain, repeat
+from operator import attrgetter
+from typing import Any
+
+import polars as pl
+
+from forensics.ingest.log import Event, Log
+from forensics.store.schema import TABLES
+
+_TYPES: dict[str, Any] = {
+    "BIGINT": pl.Int64,
+    "DOUBLE": pl.Float64,
+    "VARCHAR": pl.String,
+    "BOOLEAN": pl.Boolean,
+    "TIMESTAMP": pl.Int64,
+    "VARCHAR[]": pl.List(pl.String),
+}
+_FROM_PLACE = {"seq": "seq", "line": "line", "byte_offset": "offset", "time": "time", "record_id": "record_id"}
+
+
+class Batch:
+    """The logs of whole sessions, with every event numbered. `first_id` keeps batches apart in an export."""
+
+    def __init__(self, logs: list[Log], first_id: int = 0) -> None:
+        self.logs, self.first_id = logs, first_id
+        self.events = list(chain.from_iterable(log.events for log in logs))
+        self._ends = list(accumulate(len(log.events) for log in logs))
+
+    def __contains__(self, event_id: object) -> bool:
+        return type(event_id) is int and 0 <= event_id - self.first_id < len(self.events)
+
+    def event(self, event_id: int) -> Event:
+        return self.events[event_id - self.first_id]
+
+    def log_of(self, event_id: int) -> Log:
+        return self.logs[bisect_right(self._ends, event_id - self.first_id)]
+
+    def frames(self) -> dict[str, pl.DataFrame]:
+        sources = list({source.name: source for log in self.logs for source in log.sources}.values())
+        source_columns = {
+            "source_id": self._ids(len(sources)),
+            "path": [source.path for source in sources],
+            "bytes": [source.size for source in sources],
+        }
+        source_ids = dict(zip((source.name for source in sources), self._ids(len(sources)), strict=True))
+        events = _frame("events", self._event_columns(source_ids), self.events)
+        return {
+            "events": events.with_columns(pl.col("time").cast(pl.Datetime("ms")).cast(pl.Datetime("us"))),
+            "logs": _frame("logs", self._log_columns(), self.logs),
+            "sources": _frame("sources", source_columns, sources),
+        }
+
+    def _ids(self, count: int) -> range:
+        return range(self.first_id, self.first_id + count)
+
+    def _event_columns(self, source_ids: dict[str, int]) -> dict[str, Any]:
+        places = [event.place for event in self.events]
+        columns: dict[str, Any] = {name: list(map(attrgetter(field), places)) for name, field in _FROM_PLACE.items()}
+        columns |= {"event_id": self._ids(len(places)), "session_id": [], "log_id": [], "source_id": []}
+        for log_id, log in enumerate(self.logs, self.first_id):
+            columns["session_id"] += repeat(log.session_id, len(log.events))
+            columns["log_id"] += repeat(log_id, len(log.events))
+            if len(log.sources) == 1:
+                columns["source_id"] += repeat(source_ids[log.sources[0].name], len(log.events))
+            else:
+                columns["source_id"] += (source_ids[event.place.source.name] for event in log.events)
+        return columns
+
+    def _log_columns(self) -> dict[str, Any]:
+        sessions = [log.session_id for log in self.logs]
+        return {
+            "log_id": self._ids(len(self.logs)),
+            "is_primary": [session != previous for session, previous in zip(sessions, [None, *sessions], strict=False)],
+            "shows": [sorted(log.shows) for log in self.logs],
+        }
+
+
+def _frame(table: str, given: dict[str, Any], rows: list[Any]) -> pl.DataFrame:
+    """Columns that are not given are the rows' attributes of the same name."""
+    return pl.DataFrame(
+        pl.Series(
+            column.name,
+            given[column.name] if column.name in given else list(map(attrgetter(column.name), rows)),
+            _TYPES[column.type],
+            strict=False,
+        )
+        for column in TABLES[table][1]
+    )

@@ -1,0 +1,160 @@
+"""The three tables that readers fill, and the views over them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from forensics.resources import QUERIES
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    doc: str
+
+
+TABLES: dict[str, tuple[str, tuple[Column, ...]]] = {
+    "events": (
+        "One row for each thing that happened. What the general columns mean depends on `kind`.",
+        (
+            Column("event_id", "BIGINT", "What `cite` takes. Within one log, a lower id came first."),
+            Column("session_id", "VARCHAR", "The session."),
+            Column("log_id", "BIGINT", "The log."),
+            Column("source_id", "BIGINT", "The file that holds the record."),
+            Column("seq", "BIGINT", "The record's position in the log. Events of one record share it."),
+            Column("line", "BIGINT", "The record's line; NULL in a database."),
+            Column("byte_offset", "BIGINT", "Where that line starts, once the file is expanded and in UTF-8."),
+            Column("time", "TIMESTAMP", "UTC; NULL if the record has none. Clocks go backwards: order by `event_id`."),
+            Column("record_id", "VARCHAR", "The record's own id."),
+            Column("turn", "BIGINT", "The turn's number in the log; NULL between turns."),
+            Column("agent", "VARCHAR", "The subagent, by its id or its call's; NULL for the main thread."),
+            Column("kind", "VARCHAR", "One of the kinds below."),
+            Column("id", "VARCHAR", "The message, call, task or request that it is about."),
+            Column("parent", "VARCHAR", "A related id."),
+            Column("name", "VARCHAR", "A tool, an author, a model or the like."),
+            Column("status", "VARCHAR", "One of a few words."),
+            Column("text", "VARCHAR", "Up to 200 characters, or 20,000 of a message."),
+            Column("digest", "BIGINT", "A fingerprint of the whole text or input, for testing equality."),
+            Column("amount", "DOUBLE", "A count, a code or seconds."),
+            Column("context_tokens", "BIGINT", "For a reply: tokens read, cached or not."),
+            Column("cached_tokens", "BIGINT", "For a reply: of those, the ones read from the prompt cache."),
+        ),
+    ),
+    "logs": (
+        "One row for each account of a session: its transcript, a subagent's, a capture, a host's database.",
+        (
+            Column("log_id", "BIGINT", "Within a session, a lower id is a richer log."),
+            Column("session_id", "VARCHAR", "The session."),
+            Column("is_primary", "BOOLEAN", "Whether it is the session's richest log."),
+            Column("format", "VARCHAR", "The reader's name."),
+            Column("engine", "VARCHAR", "`claude-code`, `opencode` or `codex`."),
+            Column("version", "VARCHAR", "The engine's latest version in the log."),
+            Column("host", "VARCHAR", "The program that drove the engine, where known."),
+            Column("project", "VARCHAR", "The working folder."),
+            Column("entrypoint", "VARCHAR", "How the engine was started, in its own words."),
+            Column("model", "VARCHAR", "The latest model."),
+            Column("agent", "VARCHAR", "The subagent whose log it is; NULL for the main thread."),
+            Column("shows", "VARCHAR[]", "What this log can show, in the words of a rule's `needs`."),
+        ),
+    ),
+    "sources": (
+        "One row for each file that gave events, or each session's part of a database.",
+        (
+            Column("source_id", "BIGINT", "As in `events`."),
+            Column("path", "VARCHAR", "Its absolute path."),
+            Column("bytes", "BIGINT", "Its size."),
+        ),
+    ),
+}
+
+RESULT_TABLES: dict[str, tuple[str, tuple[Column, ...]]] = {
+    "findings": (
+        "One row for each finding of the scan.",
+        (
+            Column("id", "VARCHAR", "Built from the rule and the records' own ids."),
+            Column("rule", "VARCHAR", "The rule's name."),
+            Column("severity", "VARCHAR", "`high`, `medium`, `low` or `info`."),
+            Column("confidence", "VARCHAR", "`proven` or `suspected`."),
+            Column("session_id", "VARCHAR", "The session."),
+            Column("engine", "VARCHAR", "Its engine."),
+            Column("engine_version", "VARCHAR", "The engine's version at the time."),
+            Column("project", "VARCHAR", "Its working folder."),
+            Column("time", "TIMESTAMP", "The first time in the evidence."),
+            Column("summary", "VARCHAR", "What happened."),
+        ),
+    ),
+    "evidence": (
+        "One row for each step of each finding's proof.",
+        (
+            Column("finding_id", "VARCHAR", "The finding."),
+            Column("step", "BIGINT", "Its number, from 1."),
+            Column("role", "VARCHAR", "Its part in the proof."),
+            Column("path", "VARCHAR", "The file."),
+            Column("line", "BIGINT", "The line; NULL in a database."),
+            Column("time", "TIMESTAMP", "The record's time."),
+            Column("note", "VARCHAR", "What it shows."),
+        ),
+    ),
+    "coverage": (
+        "One row for each rule that was run.",
+        (
+            Column("rule", "VARCHAR", "The rule's name."),
+            Column("sessions_checked", "BIGINT", "Sessions whose logs can show the fault."),
+            Column("sessions_not_checkable", "BIGINT", "Sessions whose logs cannot."),
+            Column("undecided", "BIGINT", "Occasions on which the log could not tell."),
+            Column("why", "VARCHAR", "Why not, and how to get a log that can."),
+        ),
+    ),
+    "problems": (
+        "One row for each file or line that could not be read.",
+        (
+            Column("path", "VARCHAR", "The file."),
+            Column("line", "BIGINT", "The line; NULL for a whole file."),
+            Column("kind", "VARCHAR", "The kind of problem."),
+            Column("message", "VARCHAR", "The cause."),
+        ),
+    ),
+}
+
+_COMMENT = re.compile(r"--.*|/\*.*?\*/|'(?:[^']|'')*'")
+_COLUMN_DOC = re.compile(r"(\w+),? +-- (.+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Query:
+    """A file of SQL whose first line says what it gives."""
+
+    name: str
+    sql: str
+
+    @property
+    def doc(self) -> str:
+        return self.sql.partition("\n")[0].removeprefix("-- ")
+
+    @property
+    def column_docs(self) -> dict[str, str]:
+        return dict(_COLUMN_DOC.findall(self.sql))
+
+
+@cache
+def queries(folder: str) -> dict[str, Query]:
+    files = sorted((QUERIES / folder).glob("*.sql"))
+    return {file.stem: Query(file.stem, file.read_text(encoding="utf-8")) for file in files}
+
+
+def macros() -> str:
+    return (QUERIES / "macros.sql").read_text(encoding="utf-8")
+
+
+def tables_in(sql: str, names: Iterable[str]) -> list[str]:
+    """Those of `names` that a query may read. Naming one too many only costs the time to build it."""
+    words = set(re.findall(r"\w+", _COMMENT.sub(" ", sql).lower()))
+    return [name for name in names if name in words]
+
+
+def views_in(sql: str, strictly: bool = True) -> list[str]:
+    """Our own SQL names a view only after FROM or JOIN, which tells it from a column of the same name."""
+    read = " ".join(re.findall(r"(?:FROM|JOIN)\s+(\w+)", _COMMENT.sub(" ", sql))) if strictly else sql
+    return tables_in(read, queries("views"))

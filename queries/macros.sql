@@ -1,0 +1,23 @@
+-- cite(role, event[, note]): one step of a proof. A step whose event is NULL is left out.
+CREATE MACRO cite(role, event) AS {'role': role, 'event': event::BIGINT, 'note': NULL::VARCHAR},
+    (role, event, note) AS {'role': role, 'event': event::BIGINT, 'note': note::VARCHAR};
+
+-- seconds_between(earlier, later): the seconds from one time to another.
+CREATE MACRO seconds_between(earlier, later) AS (epoch_ms(later) - epoch_ms(earlier)) / 1000;
+
+-- duration(seconds): a length of time in words, such as `40 ms`, `14.2 s` or `5 min`.
+CREATE MACRO duration(seconds) AS CASE
+    WHEN seconds < 1 THEN printf('%.0f ms', seconds::DOUBLE * 1000)
+    WHEN seconds < 120 THEN printf('%.1f s', seconds::DOUBLE)
+    WHEN seconds < 7200 THEN printf('%.0f min', seconds / 60)
+    ELSE printf('%.1f h', seconds / 3600)
+END;
+
+-- counted(n, noun): `1 call`, `3 calls`.
+CREATE MACRO counted(n, noun) AS n::BIGINT || ' ' || noun || if(n = 1, '', 's');
+
+-- quoted(text): the start of a text, on one line, in quotation marks.
+CREATE MACRO quoted(text) AS '"' || replace(left(text, 90), chr(10), ' ') || if(length(text) > 90, '…"', '"');
+
+-- own_id(session_id, id): a subject that is the same in every fork of a session, if the id is long enough to be unique.
+CREATE MACRO own_id(session_id, id) AS if(length(id) >= 24, id, session_id || '/' || id);

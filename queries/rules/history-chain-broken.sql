@@ -1,0 +1,59 @@
+/*
+title = "History was lost when the session was resumed"
+severity = "high"
+needs = ["history"]
+only_with = ["chain_broken"]
+preview = true
+summary = "A record's parent is missing, and after a pause the context fell from {before} to {after} tokens with no compaction."
+expected = "A resumed session has the whole conversation, or says what it lacks."
+why = "The model has forgotten everything before the break, and nobody is told."
+remedy = "Tell the model again what it needs from before the break."
+absent = "the missing parent, and a compaction that would explain the fall"
+look_alikes = [
+    "A missing parent with no effect on the context, which is common.",
+    "A compaction, a rewind or a change of model, which all shrink the context.",
+]
+references = ["https://github.com/anthropics/claude-code/issues/24304", "https://github.com/anthropics/claude-code/issues/46603", "https://github.com/anthropics/claude-code/issues/35024"]
+
+[settings]
+share_kept = 0.7     # the context must fall below this share
+pause_seconds = 60   # a pause this long may hide a resume that left no other sign
+*/
+WITH falls AS (
+    SELECT * FROM replies
+    WHERE agent IS NULL AND model = previous_model AND context_tokens > 0
+        AND context_tokens < previous_context_tokens * $share_kept
+),
+marks AS (
+    SELECT
+        f.reply,
+        max(m.event_id) FILTER (m.kind = 'chain_broken') AS broken,
+        max(m.event_id) FILTER (m.kind = 'compaction') AS compacted,
+        max(m.event_id) FILTER (m.kind = 'process_started') AS restarted,
+        max(m.event_id) FILTER (m.kind = 'turn_started') AS prompted,
+        arg_max(m.id, m.event_id) FILTER (m.kind = 'chain_broken') AS record
+    FROM falls AS f
+    JOIN events AS m ON m.log_id = f.log_id AND m.event_id < f.reply
+    WHERE m.kind IN ('chain_broken', 'compaction', 'process_started') OR (m.kind = 'turn_started' AND m.turn = f.turn)
+    GROUP BY f.reply
+)
+SELECT
+    session_id,
+    own_id(session_id, coalesce(record, broken::VARCHAR)) AS subject,
+    'suspected' AS confidence,
+    previous_context_tokens AS before,
+    context_tokens AS after,
+    'The session may have been rewound, or old tool results cleared. Ask the model about something from before.' AS doubt,
+    broken AS searched_from,
+    reply AS searched_to,
+    [
+        cite('broken', broken, 'this record''s parent is not in the file'),
+        cite('before', previous, 'the model read ' || before || ' tokens'),
+        cite('resumed', if(restarted > previous, restarted, NULL), 'the session was resumed'),
+        cite('after', reply, 'the model read ' || after || ' tokens')
+    ] AS evidence
+FROM falls
+JOIN marks USING (reply)
+WHERE broken > coalesce(compacted, -1) AND coalesce(compacted, -1) < previous AND prompted > previous
+    AND (restarted > previous OR seconds_between(previous_time, time) > $pause_seconds)
+QUALIFY row_number() OVER (PARTITION BY broken ORDER BY reply) = 1

@@ -1,0 +1,38 @@
+/*
+title = "A hook failed, and everything went on without it"
+severity = "high"
+needs = ["hooks"]
+only_with = ["hook_failed"]
+summary = "The {event} hook{command} failed {times}{code}, and {effect}.{error}"
+expected = "A hook that cannot run is reported where the user will see it, and a guard that fails does not let the action through."
+why = "A guard that you rely on is not checking anything."
+remedy = "Run the hook's command by hand and mend it. Only exit code 2 blocks; 127 means that it was not found."
+look_alikes = ["A hook that blocks on purpose, with exit code 2.", "A hook that was cancelled by a Stop."]
+references = ["https://github.com/anthropics/claude-code/issues/81458", "https://github.com/anthropics/claude-code/issues/84656", "https://github.com/anthropics/claude-code/issues/66649"]
+*/
+WITH failures AS (
+    SELECT h.*, starts_with(h.status, 'named') AS is_named, ends_with(h.status, 'guard') AS is_guard
+    FROM events AS h
+    ANTI JOIN (SELECT * FROM tool_calls WHERE outcome = 'denied') AS c
+        ON c.session_id = h.session_id AND c.call_id = h.parent
+    WHERE kind = 'hook_failed'
+    -- A stream does not name the command, so the transcript's account of the same failures is preferred.
+    QUALIFY is_named OR NOT bool_or(is_named) OVER (PARTITION BY h.session_id, name)
+)
+SELECT
+    session_id,
+    own_id(session_id, coalesce(arg_min(record_id, event_id), name || id)) AS subject,
+    'proven' AS confidence,
+    CASE WHEN name = 'UserPromptSubmit' THEN 'medium' WHEN is_guard THEN 'high' ELSE 'low' END AS severity,
+    name AS event,
+    if(is_named, ' ' || quoted(id), '') AS command,
+    counted(greatest(count(DISTINCT record_id), 1), 'time') AS times,
+    ' with exit code ' || arg_min(amount, event_id)::BIGINT AS code,
+    if(is_guard, 'what it guards went ahead unchecked', 'the session went on without it') AS effect,
+    ' It said: ' || quoted(nullif(arg_min(text, event_id), '')) AS error,
+    [
+        cite('failed', min(event_id), 'the hook failed without blocking'),
+        cite('failed again', nullif(arg_max(event_id, (-log_id, event_id)), min(event_id)), 'its latest failure')
+    ] AS evidence
+FROM failures
+GROUP BY session_id, name, id, is_named, is_guard

@@ -1,0 +1,66 @@
+/*
+title = "A Stop was acknowledged, and the turn ran anyway"
+severity = "high"
+needs = ["interrupt_receipts"]
+only_with = ["interrupt_acknowledged"]
+summary = "A Stop was acknowledged just before turn {turn} began, and the turn ran in full{cost}."
+expected = "A Stop that follows a prompt cancels that prompt's turn, or its answer says that it did nothing."
+why = "The turn that you tried to cancel runs its tools and is billed."
+remedy = "In the host, set `cancel_queued` on the interrupt, or send it again when the turn's `init` arrives."
+absent = "any sign that the turn was interrupted"
+out_of = "early Stops"
+look_alikes = [
+    "A Stop while idle, followed by a new prompt. In output alone the two look the same, so that is only suspected.",
+    "A message queued during an earlier turn, which survives a Stop by contract.",
+]
+references = [
+    "https://github.com/anthropics/claude-agent-sdk-typescript/issues/429",
+    "https://github.com/meawoppl/rust-code-agent-sdks/issues/218",
+]
+*/
+WITH early AS (
+    SELECT i.*, t.* EXCLUDE (session_id, log_id, turn), t.turn AS next_turn
+    FROM (SELECT * FROM interrupts WHERE turn IS NULL AND accepted) AS i
+    ASOF JOIN turns AS t ON t.log_id = i.log_id AND i.acknowledged < t.started
+    WHERE t.author IS DISTINCT FROM 'task'
+        -- A turn that a second Stop ended says nothing about the first.
+        AND NOT (t.outcome IS NOT DISTINCT FROM 'aborted'
+            AND (t.log_id, t.turn) IN (SELECT (log_id, turn) FROM interrupts WHERE turn IS NOT NULL))
+),
+-- The first prompt of each turn, if it arrived while the engine was idle.
+prompts AS (
+    SELECT a.log_id, d.turn AS next_turn, min(a.event_id) AS prompt
+    FROM events AS a
+    JOIN events AS d ON d.log_id = a.log_id AND d.id = a.id AND d.kind = 'message_delivered'
+    WHERE a.kind IN ('message_sent', 'message_queued')
+    GROUP BY a.log_id, d.turn
+    HAVING arg_min(a.turn IS NULL, a.event_id)
+),
+restarts AS (SELECT log_id, event_id FROM events WHERE kind = 'process_started')
+SELECT
+    session_id,
+    session_id || '/' || turn_id AS subject,
+    CASE
+        WHEN outcome = 'aborted' THEN 'clear'
+        WHEN outcome IS DISTINCT FROM 'completed' OR replies = 0 THEN 'undecided'
+        ELSE if(prompt IS NULL, 'suspected', 'proven')
+    END AS confidence,
+    next_turn AS turn,
+    ', costing ' || concat_ws(' and ', input_tokens || ' input', output_tokens || ' output') || ' tokens' AS cost,
+    'The Stop may have come while idle, before the prompt. Only a two-way capture shows which was first.' AS doubt,
+    acknowledged AS searched_from,
+    ended AS searched_to,
+    [
+        cite('prompt', prompt, 'the prompt was sent'),
+        cite('stop', nullif(requested, acknowledged), 'Stop was sent'),
+        cite('acknowledged', acknowledged, 'the engine answered: success'),
+        cite('turn started', started, 'the turn began'),
+        cite('turn ended', ended, if(outcome = 'aborted', 'it was cancelled at once', 'it ran to the end'))
+    ] AS evidence
+FROM early
+LEFT JOIN prompts USING (log_id, next_turn)
+ASOF LEFT JOIN restarts AS r ON r.log_id = early.log_id AND acknowledged < r.event_id
+WHERE (prompt < coalesce(requested, acknowledged) OR (requested IS NULL AND prompt IS NULL))
+    AND (r.event_id IS NULL OR r.event_id > started)
+    AND (prompt IS NOT NULL OR outcome = 'completed')
+QUALIFY row_number() OVER (PARTITION BY early.log_id, next_turn ORDER BY acknowledged) = 1

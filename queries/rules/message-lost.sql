@@ -1,0 +1,69 @@
+/*
+title = "A message never reached the model"
+severity = "high"
+needs = ["queue"]
+only_with = ["message_sent", "message_queued"]
+summary = "{opening} and {verdict}."
+expected = "A message that was accepted is either read by the model, or handed back as undelivered."
+why = "The instruction looks sent, and the model carries on without it. Often it was a correction."
+remedy = "Send it again. To be safe, let a running tool finish before you press Stop or close the session."
+absent = "a delivery of the message, as a prompt or into a running turn, or a request to take it back"
+out_of = "queued messages"
+blame = "host"
+undecided = "Some messages still wait in a durable inbox, or the log does not follow them to the end."
+look_alikes = [
+    "A message that was folded into the running turn, which the queue records as a removal.",
+    "A message that was taken back to be edited, or withdrawn at the host's request.",
+    "A log that was copied while the message was still waiting. That is only suspected.",
+]
+references = [
+    "https://github.com/anthropics/claude-code/issues/86614",
+    "https://github.com/anthropics/claude-code/issues/85603",
+    "https://github.com/anthropics/claude-code/issues/76330",
+    "https://github.com/openai/codex/issues/41060",
+]
+*/
+SELECT
+    m.session_id,
+    m.session_id || '/' || message_id AS subject,
+    CASE
+        WHEN fate = 'waiting' THEN 'undecided'
+        WHEN fate = 'delivered' OR fate_detail = 'requested' THEN 'clear'
+        WHEN fate_detail = 'gone' AND (m.text IS NOT NULL OR list_contains(logs.shows, 'notifications')) THEN 'proven'
+        ELSE 'suspected'
+    END AS confidence,
+    CASE WHEN retyped.last_at > arrived_at THEN 'low' WHEN confidence = 'proven' THEN 'high' ELSE 'medium' END AS severity,
+    coalesce('You sent ' || quoted(m.text), 'You sent a message (the log does not hold its text)') AS opening,
+    concat(
+        if(confidence = 'proven', 'the model never saw it', 'nothing shows that the model saw it'),
+        if(retyped.last_at > arrived_at, ', until you sent the same words again', '')
+    ) AS verdict,
+    m.text AS quote,
+    coalesce(' while ' || c.tool || ' was running', '') AS busy,
+    CASE fate_detail
+        WHEN 'unexplained' THEN 'It was withdrawn, and the log does not say by whom: you may have taken it back.'
+        WHEN 'log_ends' THEN 'The session may still be running, or the log may be cut short. Scan it again later.'
+        ELSE 'It may have been read without a record. Ask the model, or add the transcript or a capture to the scan.'
+    END AS doubt,
+    fate_detail = 'log_ends' AS is_open,
+    arrived AS searched_from,
+    settled AS searched_to,
+    [
+        cite('sent', sent, CASE
+            WHEN queued IS NULL AND m.text IS NULL THEN 'sent at some time before this, it seems'
+            WHEN queued IS NULL THEN 'sent' || busy
+            WHEN a.digest IS NULL AND a.name IS NOT NULL THEN 'sent; joined to the queue''s record by time alone'
+        END),
+        cite('queued', if(arrived = sent, queued, coalesce(arrived, queued)), 'queued' || busy),
+        cite('interrupted', if(fate <> 'delivered' AND c.outcome <> 'ok' AND c.result_at <= settled_at, c.result, NULL),
+            c.tool || ' was cut short, and the queue was not read'),
+        cite(if(fate = 'stranded', 'never delivered', fate), settled, coalesce(fate_note, fate || if(fate = 'withdrawn', ' from the queue, undelivered', '')))
+    ] AS evidence
+FROM messages AS m
+JOIN events AS a ON a.event_id = coalesce(arrived, queued, sent)
+JOIN logs ON logs.log_id = a.log_id
+LEFT JOIN tool_calls AS c ON c.session_id = m.session_id AND c.call_id = behind
+LEFT JOIN (
+    SELECT session_id, digest, max(settled_at) AS last_at FROM messages WHERE fate = 'delivered' GROUP BY ALL
+) AS retyped ON retyped.session_id = m.session_id AND retyped.digest = m.digest
+WHERE author = 'person' AND (fate <> 'delivered' OR during_turn)

@@ -1,0 +1,29 @@
+/*
+title = "The model changed, and nothing shows that you asked"
+severity = "low"
+needs = ["replies", "api_errors"]
+default = false
+summary = "The main thread went from {before} to {after} with no command to change it{again}."
+expected = "The model changes only on request, or with a notice."
+why = "Quality and price change unnoticed."
+remedy = "Check the model with `/model`, and look for a fallback in your settings."
+look_alikes = ["A pair of models for plan mode, or a configured fallback.", "A skill that names its own model."]
+references = ["https://github.com/anthropics/claude-code/issues/88740", "https://github.com/anthropics/claude-code/issues/79786"]
+*/
+WITH reasons AS (
+    SELECT log_id, event_id FROM events
+    WHERE (kind = 'command_ran' AND status = 'model') OR kind = 'process_started' OR (kind = 'tool_called' AND status = 'ask')
+)
+SELECT
+    session_id,
+    own_id(session_id, arg_min(reply_id, reply)) AS subject,
+    'suspected' AS confidence,
+    arg_min(previous_model, reply) AS before,
+    arg_min(model, reply) AS after,
+    if(count(*) > 1, ', and changed ' || counted(count(*) - 1, 'more time'), '') AS again,
+    'A keyboard shortcut, a setting or a resume can change the model without a record.' AS doubt,
+    [cite('before', min(previous), before || ' replied'), cite('after', min(reply), after || ' replied')] AS evidence
+FROM (SELECT * FROM replies WHERE agent IS NULL AND model <> previous_model) AS r
+ASOF LEFT JOIN reasons ON reasons.log_id = r.log_id AND r.reply > reasons.event_id
+WHERE coalesce(reasons.event_id, -1) < previous
+GROUP BY session_id, r.log_id

@@ -1,0 +1,44 @@
+/*
+title = "A message waited behind a running tool"
+severity = "medium"
+needs = ["queue", "clock", "tools"]
+only_with = ["message_sent", "message_queued"]
+summary = "{message} waited {wait} behind {call}. {meanwhile}"
+expected = "A message meant for now is read within moments, and not when the running tool happens to return."
+why = "The model keeps working on what you were trying to correct."
+remedy = "Check what was done meanwhile. To be heard at once, press Stop and then send."
+out_of = "messages sent during a turn"
+blame = "host"
+look_alikes = [
+    "A message with priority `next` or `later`, which is meant to wait.",
+    "A typed message, whose priority a transcript never records. It waits by design, so only a long wait is noted.",
+]
+references = ["https://github.com/anthropics/claude-code/issues/92827", "https://github.com/pingdotgg/t3code/issues/15720"]
+
+[settings]
+seconds = 10        # for a message meant for now
+typed_seconds = 60  # where the log has no priority
+*/
+SELECT
+    session_id,
+    session_id || '/' || message_id AS subject,
+    if(if(priority = 'now', blocked_seconds > $seconds, call_id IS NOT NULL AND waited_seconds > $typed_seconds),
+        'proven', 'clear') AS confidence,
+    if(priority = 'now', 'medium', 'low') AS severity,
+    coalesce(quoted(text), 'A message') || if(priority = 'now', ', meant for now,', '') AS message,
+    duration(waited_seconds) AS wait,
+    concat_ws(' ', tool, quoted(target), if(started IS NULL, '(running, or waiting for permission)', NULL)) AS call,
+    CASE changes
+        WHEN 0 THEN 'No edit or command finished meanwhile.'
+        WHEN 1 THEN 'Meanwhile ' || latest_change || ' finished.'
+        ELSE 'Meanwhile ' || changes || ' edits and commands finished, the last ' || latest_change || '.'
+    END AS meanwhile,
+    [
+        cite('called', called, tool || ' was called'),
+        cite('sent', arrived, 'the message was sent'),
+        cite('returned', result, tool || ' returned'),
+        cite('delivered', delivered, 'the message reached the model, after ' || wait)
+    ] AS evidence
+FROM message_waits
+LEFT JOIN tool_calls USING (session_id, call_id)
+WHERE coalesce(priority, 'now') = 'now'

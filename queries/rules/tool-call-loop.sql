@@ -1,0 +1,56 @@
+/*
+title = "The same call was made over and over, with the same result"
+severity = "medium"
+needs = ["tools", "replies"]
+summary = "{call} was called {times} in one turn, with the same result each time{company}."
+expected = "A call that keeps giving the same answer is not repeated without end."
+why = "Each round is billed, and none makes progress."
+remedy = "Stop the turn, and tell the model what it is missing."
+blame = "model"
+look_alikes = [
+    "Polling, with a wait between calls or a result that changes.",
+    "Tests that are run again after each edit.",
+]
+references = ["https://github.com/anthropics/claude-code/issues/15909", "https://github.com/anthropics/claude-code/issues/16961", "https://github.com/anthropics/claude-code/issues/59318"]
+
+[settings]
+repeats = 10  # how often one call must recur
+*/
+WITH marked AS (
+    SELECT
+        log_id, agent, turn, called,
+        hash(tool, input_digest, result_digest) AS signature,
+        -- Looking three calls back also finds A, B, A, B and A, B, C, A, B, C.
+        coalesce(signature IN (lag(signature) OVER turn, lag(signature, 2) OVER turn, lag(signature, 3) OVER turn), false)
+            AND effect <> 'wait' AND outcome IN ('ok', 'error', 'denied') AS is_repeat,
+        if(signature = lag(signature) OVER turn, lag(called) OVER turn, NULL) AS twin
+    FROM logged_calls
+    WINDOW turn AS (PARTITION BY log_id, agent, turn ORDER BY called)
+),
+runs AS (
+    SELECT *, count(*) FILTER (is_repeat IS NOT TRUE) OVER (PARTITION BY log_id, agent, turn ORDER BY called) AS run
+    FROM marked
+),
+loops AS (
+    SELECT log_id, agent, turn, run, count(*) + 1 AS n, min(coalesce(twin, called)) AS first, max(called) AS last
+    FROM runs
+    WHERE is_repeat
+    GROUP BY log_id, agent, turn, run, signature
+    HAVING n >= $repeats
+)
+SELECT
+    session_id,
+    own_id(session_id, call_id) AS subject,
+    'proven' AS confidence,
+    concat_ws(' ', tool, quoted(target)) AS call,
+    counted(n, 'time') AS times,
+    if(count(*) OVER one_loop > 1, ', in rotation with other calls', '') AS company,
+    [
+        cite('called', first, 'the call'),
+        cite('result', result, 'its result'),
+        cite('called again', last, 'the same call, for the last of ' || n || ' times')
+    ] AS evidence
+FROM loops
+JOIN logged_calls ON called = first
+WINDOW one_loop AS (PARTITION BY loops.log_id, loops.agent, loops.turn, run)
+QUALIFY first = min(first) OVER one_loop

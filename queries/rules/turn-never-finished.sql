@@ -1,0 +1,55 @@
+/*
+title = "A turn never got its closing result"
+severity = "high"
+needs = ["turn_results"]
+preview = true
+summary = "Turn {turn} has no closing result: {cause}."
+expected = "Every turn ends in one result, also when it fails."
+why = "A host that waits for the result hangs."
+remedy = "Give the host a time-out, and look in the transcript for the turn's real end."
+absent = "the turn's result"
+gives_way_to = ["tool-result-missing", "control-request-unanswered"]
+undecided = "A turn at the end of a capture may still be running."
+look_alikes = [
+    "A capture that was cut in mid-turn. That is undecided.",
+    "A turn that the host ended with a Stop or a signal.",
+    "Turns that share one result, as old engines do while a background agent runs.",
+]
+references = ["https://github.com/anthropics/claude-code/issues/87577", "https://github.com/anthropics/claude-code/issues/1920", "https://github.com/anthropics/claude-agent-sdk-typescript/issues/427"]
+
+[settings]
+silent_seconds = 60  # a host that kills the engine after this much silence had given up on it
+*/
+WITH unfinished AS (
+    SELECT t.*, e.event_id AS exited, a.time AS active_at, a.kind AS last_kind, k.event_id AS stopped, k.time AS stopped_at
+    FROM turns AS t
+    JOIN logs USING (session_id, log_id)
+    ASOF LEFT JOIN (SELECT * FROM events WHERE kind = 'process_exited') AS e ON e.log_id = t.log_id AND t.started < e.event_id
+    LEFT JOIN events AS a ON a.event_id = coalesce(last_activity, started)
+    ASOF LEFT JOIN (
+        SELECT * FROM events WHERE kind IN ('process_signalled', 'interrupt_requested', 'interrupt_noted')
+    ) AS k ON k.log_id = t.log_id AND t.started < k.event_id AND k.turn = t.turn
+    WHERE ended IS NULL AND list_contains(shows, 'turn_results') AND is_primary
+        AND (e.event_id IS NULL OR e.turn = t.turn)
+),
+open_calls AS (SELECT log_id, turn, list(call_id) AS about FROM logged_calls WHERE result IS NULL GROUP BY ALL)
+SELECT
+    session_id,
+    own_id(session_id, turn_id) AS subject,
+    CASE WHEN exited IS NULL THEN 'undecided' WHEN stopped IS NULL THEN 'proven' ELSE 'suspected' END AS confidence,
+    about,
+    turn,
+    if(stopped IS NULL, 'the engine exited by itself without one',
+        'the engine was silent for ' || duration(seconds_between(active_at, stopped_at)) || ' after its reply') AS cause,
+    'The model may still have been writing. Compare the transcript, which may hold the finished reply.' AS doubt,
+    started AS searched_from,
+    exited AS searched_to,
+    [
+        cite('started', started, 'the turn began'),
+        cite('last activity', last_activity, 'the last thing that it did'),
+        cite('stopped', stopped, 'the host gave up'),
+        cite('exited', exited, 'the process ended')
+    ] AS evidence
+FROM unfinished
+LEFT JOIN open_calls USING (log_id, turn)
+WHERE stopped IS NULL OR (last_kind = 'reply' AND seconds_between(active_at, stopped_at) > $silent_seconds)

@@ -1,0 +1,81 @@
+/*
+title = "Work went on after it was cancelled"
+severity = "high"
+needs = ["interrupts", "tools"]
+only_with = ["interrupt_requested", "interrupt_acknowledged", "interrupt_noted", "process_signalled"]
+summary = "After the {means}, the cancelled turn {what}{how_long}."
+expected = "After a cancel, an open call gets one closing error, its process ends, and no new call is made."
+why = "Files change and tokens are spent after you said stop."
+remedy = "Check what those calls did. If a launcher stands between host and engine, make it pass signals on."
+out_of = "cancelled turns"
+look_alikes = [
+    "The one closing error result of the call that was cut short.",
+    "A tool that finished in the instant of the cancel.",
+    "Background work that was spared, and a queued message that runs as a turn of its own.",
+]
+references = ["https://github.com/anthropics/claude-code/issues/95138", "https://github.com/anthropics/claude-code/issues/67321"]
+
+[settings]
+grace_seconds = 2  # how long a cancel may take to bite
+*/
+WITH late AS (
+    SELECT
+        x.cancelled,
+        c.*,
+        c.called > x.cancelled AS is_new,
+        coalesce(c.finished, c.last_result) AS output,
+        seconds_between(x.cancelled_at, o.time) AS seconds_late
+    FROM cancels AS x
+    JOIN logged_calls AS c USING (log_id, turn)
+    JOIN events AS o ON o.event_id = coalesce(c.finished, c.last_result)
+    WHERE output > coalesce(x.acknowledged, x.cancelled)
+        AND (c.outcome = 'ok' OR (is_new AND c.outcome = 'error') OR c.finished IS NOT NULL OR c.extra_results > 0)
+        AND (c.agent IS NOT DISTINCT FROM x.agent OR (c.log_id, c.turn, c.agent) IN (
+            SELECT (log_id, turn, call_id) FROM logged_calls
+            ANTI JOIN (SELECT * FROM tasks WHERE in_background) USING (session_id, call_id)
+            WHERE effect = 'agent' AND agent IS NULL
+        ))
+),
+work AS (
+    SELECT
+        cancelled,
+        arg_min(call_id, called) AS call_id,
+        arg_min(concat_ws(' ', tool, quoted(target)), called) AS call,
+        list(call_id) AS about,
+        min(called) AS called,
+        min(output) AS first_output,
+        max(output) AS last_output,
+        count(*) FILTER (is_new) AS new_calls,
+        sum(extra_results) AS repeats,
+        max(seconds_late) AS seconds_late,
+        bool_or(effect NOT IN ('read', 'wait')) AS has_effects
+    FROM late
+    GROUP BY cancelled
+    -- Results for two replies mean that the model was asked again: no race explains that.
+    HAVING count(DISTINCT reply_id) > 1 OR repeats > 0 OR max(seconds_late) > $grace_seconds
+)
+SELECT
+    session_id,
+    own_id(session_id, coalesce(call_id, cancelled::VARCHAR)) AS subject,
+    if(call_id IS NULL, 'clear', 'proven') AS confidence,
+    if(has_effects, 'high', 'medium') AS severity,
+    about,
+    means,
+    CASE
+        WHEN new_calls > 0 THEN 'ran ' || counted(new_calls, 'new tool call') || ', starting with ' || call
+        WHEN repeats > 0 THEN 'gave ' || counted(repeats + 1, 'result') || ' for ' || call
+        ELSE 'kept ' || call || ' running'
+    END AS what,
+    '. The last result came ' || duration(seconds_late) || ' later' AS how_long,
+    [
+        cite('cancelled', cancelled, 'the turn was told to stop'),
+        cite('called', called, call || ' was called'),
+        cite('result', first_output, 'it still gave a result'),
+        cite('last result', nullif(last_output, first_output), 'the last result of the cancelled work'),
+        cite('turn ended', if(call_id IS NULL, ended, NULL), 'it ended, and did no more work')
+    ] AS evidence
+FROM cancels
+JOIN logs USING (session_id, log_id)
+LEFT JOIN turns USING (session_id, log_id, turn)
+LEFT JOIN work USING (cancelled)
+WHERE call_id IS NOT NULL OR is_primary
