@@ -1,0 +1,1 @@
+"""Shows a scan: in the terminal, as data, and as a page with timelines."""

@@ -1,0 +1,63 @@
+"""A scan as data: JSON, JSON Lines, CSV and Markdown."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+import orjson
+
+from forensics.detect.scan import Scan
+from forensics.report.text import counted, csv_cell, engine_title, markdown
+from forensics.results import Evidence, Finding, public_fields
+
+_CSV_FIELDS = ("id", "rule", "severity", "confidence", "session_id", "engine", "engine_version", "time", "summary")
+_UNSAFE_ON_A_TERMINAL = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def to_json(value: object, indent: bool = False) -> str:
+    text = orjson.dumps(value, default=str, option=orjson.OPT_NON_STR_KEYS | (orjson.OPT_INDENT_2 if indent else 0))
+    return _UNSAFE_ON_A_TERMINAL.sub(lambda match: f"\\u{ord(match[0]):04x}", text.decode()) + "\n"
+
+
+def to_csv(rows: Iterable[Sequence[object]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(map(csv_cell, row) for row in rows)
+    return buffer.getvalue()
+
+
+def location(step: Evidence) -> str:
+    return step.path if step.line is None else f"{step.path}:{step.line}"
+
+
+def findings_as_jsonl(findings: Iterable[Finding]) -> str:
+    return "".join(to_json(public_fields(finding)) for finding in findings)
+
+
+def scan_as_csv(scan: Scan) -> str:
+    rows = (
+        [*(getattr(finding, name) for name in _CSV_FIELDS), finding.project, " ".join(map(location, finding.evidence))]
+        for finding in scan.findings
+    )
+    return to_csv([[*_CSV_FIELDS, "project", "evidence"], *rows])
+
+
+def scan_as_markdown(scan: Scan) -> str:
+    lines = [f"# {counted(len(scan.findings), 'finding')} in {counted(scan.stats.sessions, 'session')}", ""]
+    for finding in scan.findings:
+        engine = engine_title(finding.engine, finding.engine_version)
+        lines += [f"## {finding.rule}: {finding.severity}, {finding.confidence}", "", markdown(finding.summary), ""]
+        lines += [
+            f"{n}. {markdown(location(step))}: {markdown(step.note)}" for n, step in enumerate(finding.evidence, 1)
+        ]
+        lines += ["", markdown(finding.doubt)] if finding.doubt else []
+        lines += ["", f"Finding `{finding.id}`, in session {markdown(finding.session_id)} on {markdown(engine)}.", ""]
+    lines += ["## Coverage", "", "| Rule | Checked | Not checkable | Undecided | Why |", "|---|--:|--:|--:|---|"]
+    lines += [
+        f"| {c.rule} | {c.sessions_checked} | {c.sessions_not_checkable} | {c.undecided} | {c.why} |"
+        for c in scan.coverage
+    ]
+    if scan.problems:
+        lines += ["", "## Problems", ""]
+        lines += [f"- {markdown(p.path)}{f':{p.line}' if p.line else ''}: {markdown(p.message)}" for p in scan.problems]
+    return "\n".join(lines) + "\n"

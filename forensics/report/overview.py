@@ -1,0 +1,99 @@
+"""The figures at the top of a report: findings by rule, version, project and time, each with its denominator."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from forensics.detect.rates import Rate, rates
+from forensics.detect.rules import Rule
+from forensics.detect.scan import Scan
+from forensics.ingest.values import release
+from forensics.report.text import engine_title
+from forensics.report.veil import Veil
+from forensics.results import SEVERITIES, Session
+
+_ROWS_SHOWN = 12
+_MOST_PERIODS = 40
+
+
+@dataclass
+class RuleRow:
+    rule: Rule
+    by_severity: dict[str, int]
+    rate: Rate | None
+    versions: list[tuple[str, Rate]]
+    other_versions: int
+
+
+@dataclass
+class Group:
+    label: str
+    findings: int = 0
+    affected: int = 0
+    sessions: int = 0
+
+
+class Overview:
+    def __init__(self, scan: Scan, veil: Veil) -> None:
+        self._scan, self._veil = scan, veil
+        self._found = Counter(finding.session_id for finding in scan.findings)
+        self.affected = len(self._found)
+        self.proven = sum(finding.confidence == "proven" for finding in scan.findings)
+        self.rules = [self._rule_row(name) for name in dict.fromkeys(finding.rule for finding in scan.findings)]
+        self.projects, self.other_projects = self._top(lambda s: veil.path(s.project) if s.project else "not recorded")
+        self.versions, self.other_versions = self._top(self._version)
+        self.period, self.periods = self._over_time()
+        self.undated = sum(not session.started for session in scan.sessions)
+
+    def _version(self, session: Session) -> str:
+        version = self._veil.version(session.engine_version)
+        return engine_title(self._veil.engine(session.engine), version or "(version not recorded)")
+
+    def _rule_row(self, name: str) -> RuleRow:
+        rule = self._scan._rules[name]
+        counts = Counter(finding.severity for finding in self._scan.findings if finding.rule == name)
+        by_version = rates(self._scan, rule, self._version)
+        ranked = sorted(by_version, key=lambda version: (-by_version[version].count, -by_version[version].out_of))
+        faulty = sum(rate.count > 0 for rate in by_version.values())
+        shown = sorted(
+            ranked[: min(8, faulty + 2)],
+            key=lambda title: (title.rpartition(" ")[0], release(title.rpartition(" ")[2])),
+        )
+        return RuleRow(
+            rule,
+            {severity: counts[severity] for severity in SEVERITIES if counts[severity]},
+            rates(self._scan, rule, lambda _: "").get(""),
+            [(version, by_version[version]) for version in shown],
+            len(ranked) - len(shown),
+        )
+
+    def _groups(self, label: Callable[[Session], str | None]) -> dict[str, Group]:
+        groups: dict[str, Group] = {}
+        for session in self._scan.sessions:
+            if name := label(session):
+                group = groups.setdefault(name, Group(name))
+                group.findings += self._found[session.session_id]
+                group.affected += session.session_id in self._found
+                group.sessions += 1
+        return groups
+
+    def _top(self, label: Callable[[Session], str]) -> tuple[list[Group], int]:
+        groups = sorted(self._groups(label).values(), key=lambda group: (-group.findings, -group.sessions, group.label))
+        return groups[:_ROWS_SHOWN], len(groups[_ROWS_SHOWN:])
+
+    def _over_time(self) -> tuple[str, list[Group]]:
+        """By the session's start, in the finest period that fits, with empty periods kept."""
+        days = sorted({date.fromisoformat(session.started[:10]) for session in self._scan.sessions if session.started})
+        periods: dict[str, tuple[int, Callable[[date], str]]] = {
+            "day": (1, date.isoformat),
+            "week": (7, lambda day: (day - timedelta(day.weekday())).isoformat()),
+            "month": (30, lambda day: day.isoformat()[:7]),
+            "year": (365, lambda day: day.isoformat()[:4]),
+        }
+        span = (days[-1] - days[0]).days if days else 0
+        name = next((name for name, (length, _) in periods.items() if span / length < _MOST_PERIODS), "year")
+        label = periods[name][1]
+        groups = self._groups(lambda session: session.started and label(date.fromisoformat(session.started[:10])))
+        every_day = [days[0] + timedelta(n) for n in range(span + 1)] if days and name != "year" else days
+        return name, [groups.get(period) or Group(period) for period in dict.fromkeys(map(label, every_day))]

@@ -1,0 +1,57 @@
+"""One HTML file that works offline."""
+
+from importlib.resources import files
+
+import jinja2
+import orjson
+from markupsafe import Markup
+
+from forensics.detect.scan import Scan
+from forensics.report import text
+from forensics.report.overview import Overview
+from forensics.report.payload import Payload
+from forensics.report.veil import Veil
+from forensics.resources import TEMPLATES
+from forensics.version import __version__
+
+_PROBLEMS_SHOWN = 200
+
+
+def templates(autoescape: bool) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=autoescape,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": text.counted, "size": text.size, "md": text.markdown, "fenced": text.fenced}
+    environment.filters["thousands"] = "{:,}".format
+    return environment
+
+
+def render_page(scan: Scan, veil: Veil | None = None, draw_every_session: bool = False, opening: str = "") -> str:
+    """`opening` is the part of the page to show first, as a link's fragment."""
+    veil = veil or Veil()
+    payload = Payload(scan, veil, draw_every_session)
+    data = payload.data()
+    if draw_every_session and len(data["sessions"]) == 1 and not opening:
+        opening = "session/" + next(iter(data["sessions"]))
+    needs_plotly = any(session["chart"] for session in data["sessions"].values())
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8") if needs_plotly else ""
+    return (
+        templates(autoescape=True)
+        .get_template("report.html")
+        .render(
+            scan=scan,
+            veil=veil,
+            overview=Overview(scan, veil),
+            omissions=payload.omissions,
+            problems=scan.problems[:_PROBLEMS_SHOWN],
+            version=__version__,
+            # With no `<` in it, no log text can close the script element.
+            data=Markup(orjson.dumps(data | {"opening": opening}).decode().replace("<", "\\u003c")),
+            plotly=Markup(plotly),
+            asset=lambda name: Markup((TEMPLATES / name).read_text(encoding="utf-8")),
+        )
+    )

@@ -1,0 +1,55 @@
+"""Log text is hostile. These keep it text wherever it is shown."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]|#~$]|(?<=:)/(?=/)|(?<=www)\.")
+_ENGINES = {"claude-code": "Claude Code", "opencode": "OpenCode", "codex": "Codex"}
+
+
+def printable(text: str) -> str:
+    """On one line, with nothing that a terminal would act on."""
+    return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
+
+
+def markdown(text: object) -> str:
+    """For prose or a table cell: no markup, link or mention survives."""
+    escaped = _MARKDOWN.sub(r"\\\g<0>", printable(str(text)))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("@", "@&#8203;")
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join([fence + language, *map(printable, text.split("\n")), fence])
+
+
+def csv_cell(value: object) -> object:
+    """A leading apostrophe stops a spreadsheet from reading text as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = "\n".join(map(printable, value.split("\n")))
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"))
+    return "'" + text if is_formula else text
+
+
+def engine_title(engine: str, version: str | None) -> str:
+    return " ".join(filter(None, (_ENGINES.get(engine, engine), version)))
+
+
+def base_name(path: str | None) -> str:
+    """The last part of a path from any operating system."""
+    return re.split(r"[\\/]", path.rstrip("\\/"))[-1] or path if path else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size(count: int) -> str:
+    return (
+        f"{count / 1e9:.1f} GB"
+        if count >= 1e9
+        else f"{count / 1e6:.1f} MB"
+        if count >= 1e6
+        else f"{count / 1e3:.0f} kB"
+    )
