@@ -1,0 +1,1 @@
+"""Evidence that is safe to post: excerpts, redaction, bundles, and their verification."""

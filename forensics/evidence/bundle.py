@@ -1,0 +1,101 @@
+"""Builds an evidence bundle. Nothing is written unless the rule gives the same finding on the redacted excerpt."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from forensics.detect.reload import reload
+from forensics.detect.rules import Rule
+from forensics.detect.scan import Scan
+from forensics.errors import ForensicsError
+from forensics.evidence.excerpt import Excerpt, candidate_cuts, write_excerpts
+from forensics.evidence.issue import render_issue
+from forensics.evidence.manifest import write_manifest
+from forensics.evidence.mask import Masker
+from forensics.evidence.redact import Redactor
+from forensics.evidence.rederive import RULE_FOLDER, rederive
+from forensics.evidence.reproduction import read_reproduction
+from forensics.files import staged_folder
+from forensics.report.page import render_page
+from forensics.report.veil import Veil
+from forensics.results import Finding
+
+
+def find(scan: Scan, id_prefix: str) -> Finding:
+    matches = [finding for finding in scan.findings if id_prefix and finding.id.startswith(id_prefix.lower())]
+    if not matches:
+        raise ForensicsError(
+            f"No finding's id begins with {id_prefix!r}. Give the same paths and options as to `scan`."
+        )
+    if len(matches) > 1:
+        some = ", ".join(f"{finding.id} ({finding.rule})" for finding in matches[:5])
+        raise ForensicsError(f"{len(matches)} findings begin with {id_prefix!r}: {some}. Give more of the id.")
+    return matches[0]
+
+
+def write_bundle(
+    scan: Scan, finding: Finding, folder: Path, keep_text: bool, include_lines: Sequence[str], reproduction: Path | None
+) -> None:
+    rule = scan._rules[finding.rule]
+    experiment = read_reproduction(reproduction, rule.name) if reproduction else None
+    with staged_folder(folder) as bundle:
+        if not rule.is_built_in:
+            (bundle / RULE_FOLDER).mkdir()
+            shutil.copyfile(rule.path, bundle / RULE_FOLDER / f"{rule.name}.sql")
+        redactor, excerpts, rescan = _shortest_excerpt(scan, finding, rule, bundle, keep_text, include_lines)
+        twin = rescan.findings[0]
+        if experiment and experiment.script:
+            (bundle / "repro.py").write_bytes(experiment.script)
+        page = render_page(rescan, _WithinBundle(bundle), opening=f"finding/{twin.id}")
+        (bundle / "timeline.html").write_bytes(page.encode())
+        issue = render_issue(scan, finding, twin, excerpts, bundle, redactor, keep_text, experiment)
+        (bundle / "issue.md").write_bytes(issue.encode())
+        write_manifest(bundle, twin, rule, excerpts, redactor, keep_text)
+
+
+def _shortest_excerpt(
+    scan: Scan, finding: Finding, rule: Rule, bundle: Path, keep_text: bool, include_lines: Sequence[str]
+) -> tuple[Redactor, list[Excerpt], Scan]:
+    logs = [log for batch in reload(scan, [finding.session_id]) for log in batch.logs]
+    others = [other for other in scan._unfiltered if other.rule == rule.name and other.id != finding.id]
+    for cuts in candidate_cuts(finding, logs, include_lines):
+        redactor = Masker() if keep_text else Redactor()
+        excerpts = write_excerpts(cuts, redactor, bundle)
+        rescan = rederive(bundle, (excerpt.file for excerpt in excerpts), rule.name, rule.settings)
+        wanted = _lines_in_excerpts(finding, excerpts, bundle)
+        twins = [f for f in rescan.findings if f.confidence == finding.confidence and _lines(f) == wanted]
+        # Cutting a log can create a fault, as when a delivery falls outside the excerpt. Such an excerpt is no good.
+        real = wanted.union(
+            *(_lines_in_excerpts(o, excerpts, bundle) for o in others if o.session_id == finding.session_id)
+        )
+        is_whole = all(cut.first <= 0 and cut.last > 1 << 60 for cut in cuts)
+        if twins and (is_whole or all(not _lines(f).isdisjoint(real) for f in rescan.findings)):
+            return redactor, excerpts, replace(rescan, findings=twins[:1], problems=[])
+    hint = "" if keep_text else " The rule may depend on text that redaction replaces: try --keep-text."
+    raise ForensicsError(f"Nothing was written: {rule.name} does not give the same finding on the excerpt.{hint}")
+
+
+def _lines(finding: Finding) -> set[tuple[str, int | None]]:
+    return {(step.path, step.line) for step in finding.evidence}
+
+
+def _lines_in_excerpts(finding: Finding, excerpts: Sequence[Excerpt], bundle: Path) -> set[tuple[str, int | None]]:
+    return {
+        (str(bundle / excerpt.file), line)
+        for step in finding.evidence
+        for excerpt in excerpts
+        if (line := excerpt.line_of(step._anchor))
+    }
+
+
+class _WithinBundle(Veil):
+    """The excerpts are redacted already. Only the name of the draft folder is left to hide."""
+
+    is_for_sharing = True
+
+    def __init__(self, bundle: Path) -> None:
+        self._bundle = bundle
+
+    def path(self, path: str) -> str:
+        return Path(path).relative_to(self._bundle).as_posix() if Path(path).is_relative_to(self._bundle) else path

@@ -1,0 +1,111 @@
+"""Cuts one unbroken run of records out of each log that a finding rests on."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from forensics.errors import ForensicsError
+from forensics.evidence.redact import Redactor
+from forensics.ingest.claude.known import TRANSCRIPT_BOOKKEEPING
+from forensics.ingest.log import Log
+from forensics.ingest.records import records
+from forensics.ingest.source import Damage, Place, Source
+from forensics.ingest.values import Json, string
+from forensics.results import Anchor, Finding
+
+_EVERYTHING = 1 << 62
+# Records around the finding, tried in turn until the rule gives the same answer on the excerpt.
+_MARGINS = (4, 30, 300, _EVERYTHING)
+_LINES = re.compile(r"(?:(.+):)?(\d+)(?:-(\d+))?")
+_DESCRIBES_THE_FILE = ("session_meta", "transcript_start", "session_v2", "provider_session_runtime", "subagent-meta")
+
+
+@dataclass
+class Cut:
+    """Positions are record numbers in the log, both inclusive."""
+
+    sources: tuple[Source, ...]
+    format: str
+    first: int
+    last: int
+
+
+@dataclass
+class Excerpt:
+    file: str
+    cut: Cut
+    origins: list[Place] = field(default_factory=list)
+    """Where each of its lines came from."""
+
+    def line_of(self, anchor: Anchor) -> int | None:
+        lines = (n for n, place in enumerate(self.origins, 1) if (place.source.name, place.seq) == anchor[:2])
+        return next(lines, None)
+
+
+def candidate_cuts(finding: Finding, logs: Sequence[Log], include_lines: Sequence[str]) -> Iterator[list[Cut]]:
+    """From the shortest that could do to the whole session."""
+    anchors = [*(step._anchor for step in finding.evidence), *(finding._searched or ())]
+    formats = {log.sources: log.format for log in logs}
+    needed: dict[tuple[Source, ...], list[int]] = {}
+    for anchor in anchors:
+        sources = next((group for group in formats if any(source.name == anchor.source for source in group)), None)
+        if sources is None:
+            raise ForensicsError("The logs have changed since the scan. Run the command again.")
+        needed.setdefault(sources, []).append(anchor.seq)
+    asked = list(_asked_for(include_lines, list(dict.fromkeys([*needed, *formats]))))
+    for margin in _MARGINS:
+        spans = {group: [min(seqs) - margin, max(seqs) + margin] for group, seqs in needed.items()}
+        for group, seq in asked:
+            spans.setdefault(group, []).append(seq)
+        yield [Cut(group, formats[group], min(seqs), max(seqs)) for group, seqs in spans.items()]
+    if len(formats) > len(needed):
+        yield [Cut(group, name, 0, _EVERYTHING) for group, name in formats.items()]
+
+
+def _asked_for(ranges: Sequence[str], groups: list[tuple[Source, ...]]) -> Iterator[tuple[tuple[Source, ...], int]]:
+    for text in (part.strip() for entry in ranges for part in entry.split(",")):
+        if not (match := _LINES.fullmatch(text)):
+            raise ForensicsError(f"--include-lines takes 12, 12-40 or FILE:12-40, not {text!r}.")
+        name, first, last = match[1] or "", int(match[2]), int(match[3] or match[2])
+        group = next((group for group in groups if any(source.path.endswith(name) for source in group)), None)
+        if group is None:
+            raise ForensicsError(f"--include-lines: this session has no file named {name!r}.")
+        seqs = [p.seq for p, _ in records(group) if p.source.path.endswith(name) and first <= (p.line or 0) <= last]
+        if not seqs:
+            raise ForensicsError(f"--include-lines: there is no record at {text}.")
+        yield from ((group, min(seqs)), (group, max(seqs)))
+
+
+def write_excerpts(cuts: Sequence[Cut], redactor: Redactor, bundle: Path) -> list[Excerpt]:
+    folder = bundle / "excerpt"
+    folder.mkdir(exist_ok=True)
+    for stale in folder.iterdir():
+        stale.unlink()
+    excerpts = [Excerpt(f"excerpt/{number}-{cut.format}.jsonl", cut) for number, cut in enumerate(cuts, 1)]
+    for excerpt in excerpts:
+        with closing(records(excerpt.cut.sources)) as items, (bundle / excerpt.file).open("wb") as file:
+            for place, record in items:
+                if place.seq > excerpt.cut.last:
+                    break
+                if place.seq >= excerpt.cut.first or (place.seq == 0 and _describes_the_file(record)):
+                    excerpt.origins.append(place)
+                    file.write(_line(place, record, redactor).encode() + b"\n")
+    return excerpts
+
+
+def _describes_the_file(record: Json | Damage) -> bool:
+    return isinstance(record, dict) and (record.get("type") or record.get("table")) in _DESCRIBES_THE_FILE
+
+
+def _line(place: Place, record: Json | Damage, redactor: Redactor) -> str:
+    if isinstance(record, Damage):
+        return "(a line of text that was not JSON)" if record.is_plain_text else '{"(unreadable bytes were here)'
+    if string(record.get("type")) in TRANSCRIPT_BOOKKEEPING:
+        record = {key: record[key] for key in ("type", "sessionId", "uuid", "parentUuid", "timestamp") if key in record}
+    text = json.dumps(redactor.record(record), ensure_ascii=False, separators=(",", ":"))
+    if place.mended == "lone-surrogate":
+        text = text.replace("\ufffd", "\\ud83d", 1)
+    return f"{redactor.prefix(place.prefix)} {text}".lstrip()

@@ -1,0 +1,124 @@
+"""Writes `issue.md`, under the headings of the tracker that it belongs in. It states only what the records show."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from forensics.detect.judge import Outcome
+from forensics.detect.rates import rates
+from forensics.detect.reload import reload
+from forensics.detect.rules import Rule
+from forensics.detect.scan import Scan
+from forensics.evidence.excerpt import Excerpt
+from forensics.evidence.redact import Redactor
+from forensics.evidence.reproduction import Reproduction
+from forensics.ingest.values import release
+from forensics.report.page import templates
+from forensics.report.text import engine_title
+from forensics.resources import TEMPLATES
+from forensics.results import Evidence, Finding, Session, Tally
+from forensics.store.warehouse import Warehouse
+from forensics.times import duration
+from forensics.version import __version__
+
+_SYSTEMS = {r"/Users/": "macOS", r"/home/|/root\b": "Linux", r"[A-Za-z]:\\": "Windows"}
+
+
+class Step(NamedTuple):
+    time: str
+    after: str
+    where: str
+    note: str
+
+
+def render_issue(
+    scan: Scan,
+    finding: Finding,
+    twin: Finding,
+    excerpts: Sequence[Excerpt],
+    bundle: Path,
+    redactor: Redactor,
+    keeps_text: bool,
+    reproduction: Reproduction | None,
+) -> str:
+    """`twin` is the same finding as told from the redacted excerpts, and is the only one that is quoted."""
+    rule = scan._rules[finding.rule]
+    session = next(session for session in scan.sessions if session.session_id == finding.session_id)
+    tracker = tomllib.loads((TEMPLATES / "trackers.toml").read_text(encoding="utf-8"))[_tracker(rule, session)]
+    owner = "/".join(tracker["url"].split("/")[:4])
+    by_version = rates(scan, rule, lambda s: _title(redactor, s.engine, s.engine_version))
+    control_session, control = _control(scan, rule, session)
+    text = (
+        templates(autoescape=False)
+        .get_template("issue.md")
+        .render(
+            rule=rule,
+            finding=twin,
+            tracker=tracker,
+            engine=_title(redactor, finding.engine, finding.engine_version),
+            version=redactor.version(finding.engine_version),
+            model=session.model and redactor.word(session.model),
+            entrypoint=session.entrypoint and redactor.word(session.entrypoint),
+            host=session.host and redactor.word(session.host),
+            system=next((name for path, name in _SYSTEMS.items() if re.match(path, session.project or "")), None),
+            steps=_steps(twin.evidence, bundle),
+            searched=_searched(finding, excerpts),
+            files=[excerpt.file for excerpt in excerpts],
+            overall=rates(scan, rule, lambda _: "").get(""),
+            by_version=sorted(by_version.items(), key=lambda pair: release(pair[0].rpartition(" ")[2])),
+            coverage=next(entry for entry in scan.coverage if entry.rule == rule.name),
+            control=_steps(control, None),
+            control_engine=control_session and _title(redactor, control_session.engine, control_session.engine_version),
+            control_is_same_session=control_session is session,
+            already_reported=[url for url in rule.references if url.startswith(owner + "/")],
+            reproduction=reproduction,
+            keeps_text=keeps_text,
+            tool_version=__version__,
+        )
+    )
+    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+
+
+def _title(redactor: Redactor, engine: str, version: str | None) -> str:
+    return engine_title(redactor.engine(engine), redactor.version(version))
+
+
+def _tracker(rule: Rule, session: Session) -> str:
+    if session.host == "t3-code" and rule.blame == "host":
+        return "t3-code"
+    if session.engine in ("opencode", "codex"):
+        return session.engine
+    return "claude-model" if rule.blame == "model" else "claude-code"
+
+
+def _steps(evidence: Sequence[Evidence], bundle: Path | None) -> list[Step]:
+    origin = next((step._anchor.time for step in evidence if step._anchor.time is not None), None)
+    steps = []
+    for step in evidence:
+        time = step._anchor.time
+        after = "" if time is None or origin is None else ("+" if time >= origin else "-") + duration(time - origin)
+        where = f"{Path(step.path).relative_to(bundle).as_posix()}:{step.line}" if bundle else ""
+        steps.append(Step(step.time or "no clock", after, where, step.note))
+    return steps
+
+
+def _searched(finding: Finding, excerpts: Sequence[Excerpt]) -> tuple[str, int | None, int | None] | None:
+    for excerpt in excerpts if finding._searched else ():
+        first, last = (excerpt.line_of(anchor) for anchor in finding._searched or ())
+        if first and last:
+            return excerpt.file, first, last
+    return None
+
+
+def _control(scan: Scan, rule: Rule, faulty: Session) -> tuple[Session | None, Sequence[Evidence]]:
+    """An occasion of the same kind that went well: from the same session if possible, else from the same version."""
+    healthy = [session for session in scan.sessions if session._tallies.get(rule.name, Tally()).clear]
+    healthy.sort(key=lambda s: (s is not faulty, s.engine != faulty.engine, s.engine_version != faulty.engine_version))
+    for session in healthy[:1]:
+        for batch in reload(scan, [session.session_id], Redactor().log):
+            with Warehouse(batch) as warehouse:
+                for evidence in Outcome(warehouse, [rule]).controls.values():
+                    return session, evidence
+    return None, ()
