@@ -1,0 +1,148 @@
+"""The public functions. Each raises `ForensicsError`, with a message for the user, when it cannot do its job."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from forensics.detect.config import load_config
+from forensics.detect.options import Options
+from forensics.detect.rules import Rule as Rule
+from forensics.detect.rules import load_rules
+from forensics.detect.scan import Scan as Scan
+from forensics.detect.scan import run_scan
+from forensics.errors import ForensicsError
+from forensics.files import write_atomically
+from forensics.results import Finding
+
+if TYPE_CHECKING:
+    import polars as pl
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+
+
+def scan(
+    paths: Paths | None = None,
+    *,
+    select: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    min_severity: str | None = None,
+    proven_only: bool | None = None,
+    since: str | datetime | None = None,
+    session: str | None = None,
+    rules: Paths = (),
+    settings: Mapping[str, Mapping[str, float]] | None = None,
+    config: PathLike | None = None,
+    cache: bool = True,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Scan:
+    """The job of `forensics scan`. With `paths` left out, each program's usual folder is scanned.
+
+    No settings file is read unless `config` names one.
+    """
+    if paths is not None and not (paths := _listed(paths)):
+        raise ForensicsError("The list of paths is empty. Leave it out to scan each program's usual folder.")
+    base = load_config(Path(config)).options if config else Options()
+    given: dict[str, Any] = {
+        "select": select,
+        "ignore": ignore,
+        "min_severity": min_severity,
+        "proven_only": proven_only,
+        "since": since,
+        "session": session,
+        "rules": [*base.rules, *_listed(rules)],
+        "settings": {**base.settings, **(settings or {})},
+        "cache": cache,
+        "jobs": jobs,
+        "scheduler": scheduler,
+    }
+    options = replace(base, **{name: value for name, value in given.items() if value is not None})
+    return run_scan(_listed(paths or ()), options)
+
+
+def rules(folders: Paths = ()) -> dict[str, Rule]:
+    """The built-in rules and those in `folders`, by name."""
+    known = load_rules(_listed(folders))
+    if own := [rule for rule in known.values() if not rule.is_built_in]:
+        from forensics.detect.judge import try_rules
+
+        try_rules(own)
+    return known
+
+
+def sql(query: str, source: Scan | Paths | None = None) -> "pl.DataFrame":
+    """Run SQL, or a saved query by its name, over a scan or over paths."""
+    import polars as pl
+
+    from forensics.detect import export
+
+    text = export.resolve(query)
+    with export.query(_scan_of(source), text) as relation:
+        return pl.DataFrame() if relation is None else pl.DataFrame(relation)
+
+
+def tables(source: Scan | Paths | None = None, names: Sequence[str] | None = None) -> "dict[str, pl.DataFrame]":
+    """The documented tables and views, and the findings, as polars frames: all of them, or those named."""
+    from forensics.detect import export
+
+    return export.frames(_scan_of(source), names or export.table_names())
+
+
+def timeline(scan: Scan, subject: Finding | str) -> Any:
+    """A plotly figure of a finding, or of the session whose id begins with `subject`."""
+    from plotly.graph_objects import Figure
+
+    from forensics.report.details import details
+    from forensics.report.timeline import as_figure
+    from forensics.report.veil import Veil
+
+    findings = [subject] if isinstance(subject, Finding) else []
+    prefix = subject.session_id if isinstance(subject, Finding) else subject
+    ids = [session.session_id for session in scan.sessions if session.session_id.startswith(prefix)]
+    ids = [prefix] if prefix in ids else ids
+    if len(ids) != 1:
+        raise ForensicsError(f"{len(ids)} sessions of this scan have an id that begins with {prefix!r}.")
+    for detail in details(scan, findings, ids, Veil(), most_items=5_000):
+        if len(detail.focus) == len(findings):
+            return Figure(as_figure(detail.chart, next(iter(detail.focus.values()), None)))
+    raise ForensicsError("The logs have changed since the scan. Scan them again.")
+
+
+def write_report(scan: Scan, path: PathLike, *, redact: bool = False, every_session: bool = False) -> None:
+    """Write the HTML report. `every_session` also draws sessions that have no finding."""
+    from forensics.evidence.redact import Redactor
+    from forensics.report.page import render_page
+
+    target = Path(path)
+    logs = {source.location for unit in scan._units.values() for source in unit}
+    if target.is_file() and any(os.path.exists(log) and target.samefile(log) for log in logs):
+        raise ForensicsError(f"{target} is one of the logs. Choose another name for the report.")
+    write_atomically(target, render_page(scan, Redactor() if redact else None, every_session))
+
+
+def write_evidence(
+    scan: Scan,
+    finding: Finding | str,
+    folder: PathLike,
+    *,
+    keep_text: bool = False,
+    include_lines: Sequence[str] = (),
+    reproduction: PathLike | None = None,
+) -> None:
+    """The job of `forensics evidence`, for a finding of `scan` or the start of its id."""
+    from forensics.evidence.bundle import find, write_bundle
+
+    chosen = find(scan, finding.id if isinstance(finding, Finding) else finding)
+    write_bundle(scan, chosen, Path(folder), keep_text, include_lines, Path(reproduction) if reproduction else None)
+
+
+def _scan_of(source: Scan | Paths | None) -> Scan:
+    return source if isinstance(source, Scan) else scan(source)
+
+
+def _listed(paths: Paths) -> list[str]:
+    return [os.fsdecode(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]

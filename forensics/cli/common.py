@@ -1,0 +1,129 @@
+"""The options that several commands share, and the scan that they lead to."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from forensics.cli.output import note, progress_bar
+from forensics.errors import ForensicsError
+
+if TYPE_CHECKING:
+    from forensics.detect.config import Config
+    from forensics.detect.options import Options
+    from forensics.detect.scan import Scan
+
+
+def option(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+Level = Literal["high", "medium", "low", "info"]
+
+Paths = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[PATH]...",
+        help="Files, folders, or - for standard input. With none: each program's usual folder.",
+        show_default=False,
+    ),
+]
+Select = Annotated[
+    list[str] | None,
+    option("--select", metavar="RULES", help="Run only these: names or patterns with commas, `default`, or `all`."),
+]
+Ignore = Annotated[list[str] | None, option("--ignore", metavar="RULES", help="Leave these rules out.")]
+MinSeverity = Annotated[Level | None, option("--min-severity", help="Hide findings below this severity.")]
+ProvenOnly = Annotated[bool, option("--proven-only", help="Hide suspected findings.")]
+Since = Annotated[str | None, option("--since", metavar="WHEN", help="Only from this UTC date, or age such as 7d, on.")]
+SessionId = Annotated[str | None, option("--session", metavar="ID", help="Only sessions whose id begins with this.")]
+RuleFolders = Annotated[list[Path] | None, option("--rules", metavar="DIR", help="Add the rule files in this folder.")]
+Settings = Annotated[
+    list[str] | None, option("--set", metavar="RULE.NAME=N", help="Change a threshold, as in steer-delayed.seconds=5.")
+]
+ConfigFile = Annotated[
+    Path | None, option("--config", metavar="FILE", help="Read this in place of the nearest forensics.toml.")
+]
+NoCache = Annotated[bool, option("--no-cache", help="Neither read nor write the cache.")]
+Jobs = Annotated[
+    int | None, option("--jobs", metavar="N", help="Use at most this many processes. Default: one a core.")
+]
+Redact = Annotated[bool, option("--redact", help="Replace all private text in the page, so that it can be shared.")]
+Open = Annotated[bool, option("--open", help="Open the page in a browser.")]
+
+
+def configured(
+    config_file: Path | None, rules: Sequence[Path] | None, settings: Sequence[str] | None, **given: Any
+) -> "Config":
+    """The settings file, overruled by whatever was given on the command line."""
+    from forensics.detect.config import load_config
+
+    config = load_config(config_file)
+    thresholds = {rule: dict(values) for rule, values in config.options.settings.items()}
+    for setting in settings or ():
+        target, _, value = setting.partition("=")
+        rule, _, name = target.rpartition(".")
+        try:
+            thresholds.setdefault(rule or target, {})[name] = float(value)
+        except ValueError:
+            raise ForensicsError(
+                f"--set takes RULE.NAME=NUMBER, as in steer-delayed.seconds=5, not {setting!r}."
+            ) from None
+    overrides = {name: value for name, value in given.items() if value is not None and value is not False}
+    if overrides.get("select"):
+        overrides.setdefault("ignore", ())
+    overrides["cache"] = not overrides.pop("no_cache", False)
+    options = replace(config.options, rules=[*config.options.rules, *(rules or ())], settings=thresholds, **overrides)
+    return replace(config, options=options)
+
+
+def scanned(paths: Sequence[str] | None, options: "Options") -> "Scan":
+    from forensics.detect.scan import run_scan
+
+    with progress_bar() as progress:
+        scan = run_scan(paths or (), options, progress)
+    if not paths:
+        say_what_was_found(scan)
+    for warning in scan._warnings:
+        note(warning)
+    return scan
+
+
+def say_what_was_found(scan: "Scan") -> None:
+    from forensics.ingest.locations import usual_locations
+    from forensics.report.text import counted
+
+    for location in usual_locations():
+        roots = tuple(map(os.path.abspath, location.paths))
+        files = sum(file.location.startswith(roots) for file in scan._discovery.files)
+        note(f"{location.program}: {counted(files, 'file') if files else 'nothing'} in {location.home}")
+
+
+def warn_of_problems(scan: "Scan") -> None:
+    """For output formats that have no place for them."""
+    for problem in scan.problems[:5]:
+        note(f"{problem.path}{f':{problem.line}' if problem.line else ''}: {problem.message}")
+    if len(scan.problems) > 5:
+        note(f"… and {len(scan.problems) - 5:,} more problems, listed by `forensics scan --format json`.")
+
+
+def write_page(scan: "Scan", path: Path, redact: bool, in_browser: bool, every_session: bool) -> None:
+    from forensics.api import write_report
+
+    write_report(scan, path, redact=redact, every_session=every_session)
+    note(f"Wrote {path}")
+    if in_browser:
+        import webbrowser
+
+        if not webbrowser.open(path.resolve().as_uri()):
+            note("No browser could be opened. Open the file yourself.")
+
+
+def rescanned(scan: "Scan", options: "Options") -> "Scan":
+    """The same inputs under other options. Standard input cannot be read a second time."""
+    from forensics.detect.scan import run_scan
+
+    return run_scan((), options, discovery=scan._discovery)

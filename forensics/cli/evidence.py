@@ -1,0 +1,51 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from forensics.cli import common
+from forensics.cli.common import option
+from forensics.cli.output import emit, note
+from forensics.files import require_empty
+
+
+def evidence(
+    finding_id: Annotated[str, typer.Argument(metavar="FINDING_ID", help="A finding's id, or the start of it.")],
+    out: Annotated[Path, option("--out", metavar="DIR", help="A new or empty folder for the bundle.")],
+    paths: common.Paths = None,
+    keep_text: Annotated[bool, option("--keep-text", help="Keep the prose; mask only secrets and homes.")] = False,
+    include_lines: Annotated[
+        list[str] | None, option("--include-lines", metavar="[FILE:]A-B", help="Widen the excerpt to these lines.")
+    ] = None,
+    reproduction: Annotated[
+        Path | None, option("--reproduction", metavar="DIR", help="Use the results of `forensics reproduce --out`.")
+    ] = None,
+    rules: common.RuleFolders = None,
+    settings: common.Settings = None,
+    config_file: common.ConfigFile = None,
+    no_cache: common.NoCache = False,
+) -> None:
+    """Write a bug report for one finding, with a redacted excerpt that proves it.
+
+    \b
+    forensics evidence 3f9a1c2b ~/.claude/projects --out evidence
+    """
+    from forensics.api import write_evidence
+
+    require_empty(out)
+    # An id names one finding, so nothing that would hide it applies.
+    options = common.configured(config_file, rules, settings, no_cache=no_cache).options
+    options = replace(options, select=(), ignore=(), min_severity="info", proven_only=False, suppress=())
+    scan = common.scanned(paths, options)
+    if not any(finding.id.startswith(finding_id.lower()) for finding in scan.findings):
+        scan = common.rescanned(scan, replace(options, select=["all"]))
+    write_evidence(
+        scan, finding_id, out, keep_text=keep_text, include_lines=include_lines or (), reproduction=reproduction
+    )
+    emit("".join(f"{path}\n" for path in sorted(out.rglob("*")) if path.is_file()))
+    if keep_text:
+        note(
+            "Warning: the bundle holds your prompts, code and tool output. Masking can miss a secret, so read it first."
+        )
+    note(f"Paste {out / 'issue.md'}, complete each FILL IN, and attach the folder.")

@@ -1,0 +1,73 @@
+"""Data goes to standard output; progress and warnings go to standard error."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+from forensics.report.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_BYTES_WORTH_A_PROGRESS_BAR = 40 << 20
+
+
+def emit(text: str) -> None:
+    """As UTF-8, whatever the locale."""
+    sys.stdout.flush()
+    try:
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        _reader_has_gone()
+
+
+def note(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def fail(message: str) -> NoReturn:
+    note(f"forensics: {message}")
+    sys.exit(2)
+
+
+def console() -> "Console":
+    from rich.console import Console
+
+    class PipeConsole(Console):
+        def on_broken_pipe(self) -> None:
+            _reader_has_gone()
+
+    plain = bool(os.environ.get("NO_COLOR"))
+    return PipeConsole(highlight=False, markup=False, emoji=False, color_system=None if plain else "auto")
+
+
+def _reader_has_gone() -> None:
+    """As after `| head`. The rest of the output is dropped, and the exit code still says what was found."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.SpinnerColumn(), "Reading logs", progress.BarColumn(), progress.TaskProgressColumn()
+    bar = progress.Progress(*columns, progress.TimeElapsedColumn(), console=Console(stderr=True), transient=True)
+    task = bar.add_task("")
+
+    def advance(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if total >= _BYTES_WORTH_A_PROGRESS_BAR:
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from forensics.cli import common
+from forensics.cli.common import option
+from forensics.cli.output import console, emit
+from forensics.errors import ForensicsError
+
+
+def rules(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A rule to explain, or `test`.")] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="After `test`: a folder of rules.")] = None,
+    format: Annotated[Literal["text", "json"], option("--format", help="Default: text.")] = "text",
+    rule_folders: common.RuleFolders = None,
+    config_file: common.ConfigFile = None,
+) -> None:
+    """List the rules, explain one, or run the cases of your own.
+
+    \b
+    forensics rules
+    forensics rules message-lost
+    forensics rules test my-rules
+    """
+    if name == "test":
+        _test(folder)
+        return
+    if folder:
+        raise ForensicsError("Name one rule at a time.")
+    from forensics import api
+    from forensics.detect.rules import named
+    from forensics.report import formats, rule_pages
+    from forensics.report.terminal import Terminal
+    from forensics.results import public_fields
+
+    known = api.rules(common.configured(config_file, rule_folders, None).options.rules)
+    if format == "json":
+        emit(formats.to_json(public_fields(named(known, name) if name else list(known.values())), indent=True))
+    elif name:
+        rule_pages.explain(Terminal(console()), named(known, name))
+    else:
+        rule_pages.list_rules(Terminal(console()), list(known.values()))
+
+
+def _test(folder: Path | None) -> None:
+    from forensics.detect.cases import run_cases
+    from forensics.report.terminal import Terminal
+
+    if folder is None:
+        raise ForensicsError("`forensics rules test` needs the folder that holds the rules.")
+    terminal, results = Terminal(console()), list(run_cases(folder))
+    for result in results:
+        verdict = ("FAIL", "bold red") if result.failure else ("ok  ", "green")
+        terminal.line(verdict, f"  {result.rule}  {result.case}", f": {result.failure}" if result.failure else "")
+    failed = sum(result.failure is not None for result in results)
+    terminal.line(f"{len(results) - failed} passed, {failed} failed")
+    if failed:
+        raise typer.Exit(1)

@@ -1,0 +1,95 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from forensics.cli import common
+from forensics.cli.common import option
+from forensics.cli.output import console, emit, note
+from forensics.errors import ForensicsError
+from forensics.results import SEVERITIES
+
+Format = Literal["text", "json", "jsonl", "csv", "markdown"]
+
+
+def scan(
+    paths: common.Paths = None,
+    format: Annotated[Format, option("--format", help="How to print the result. Default: text.")] = "text",
+    report: Annotated[Path | None, option("--report", metavar="FILE.html", help="Also write a page.")] = None,
+    redact: common.Redact = False,
+    in_browser: common.Open = False,
+    limit: Annotated[
+        int, option("--limit", metavar="N", help="Findings to print as text; 0 for all. Default: 20.")
+    ] = 20,
+    select: common.Select = None,
+    ignore: common.Ignore = None,
+    min_severity: common.MinSeverity = None,
+    proven_only: common.ProvenOnly = False,
+    since: common.Since = None,
+    session: common.SessionId = None,
+    fail_on: Annotated[common.Level | None, option("--fail-on", help="Exit 1 on a finding this severe.")] = None,
+    baseline: Annotated[Path | None, option("--baseline", metavar="FILE", help="Hide the findings in it.")] = None,
+    update_baseline: Annotated[bool, option("--update-baseline", help="Accept today's findings into it.")] = False,
+    rules: common.RuleFolders = None,
+    settings: common.Settings = None,
+    config_file: common.ConfigFile = None,
+    no_cache: common.NoCache = False,
+    jobs: common.Jobs = None,
+    scheduler: Annotated[str | None, option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")] = None,
+) -> None:
+    """Find the faults in agent logs.
+
+    \b
+    forensics scan
+    forensics scan ~/.claude/projects --since 7d --report report.html
+    claude -p --output-format stream-json --verbose "..." | forensics scan - --fail-on high
+    """
+    from forensics.detect.baseline import read_baseline, without, write_baseline
+    from forensics.report import formats
+
+    config = common.configured(
+        config_file,
+        rules,
+        settings,
+        select=select,
+        ignore=ignore,
+        min_severity=min_severity,
+        proven_only=proven_only,
+        since=since,
+        session=session,
+        no_cache=no_cache,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    baseline, threshold = baseline or config.baseline, fail_on or config.fail_on
+    if update_baseline and not baseline:
+        raise ForensicsError("--update-baseline needs --baseline FILE.")
+    if (redact or in_browser) and not report:
+        raise ForensicsError("--redact and --open are about the page, so they need --report FILE.html.")
+    if limit < 0:
+        raise ForensicsError("--limit must be 0 or more.")
+    accepted = read_baseline(baseline) if baseline and not update_baseline else set()
+
+    result = common.scanned(paths, config.options)
+    if baseline and update_baseline:
+        write_baseline(baseline, result.findings)
+        accepted = {finding.id for finding in result.findings}
+        note(f"Accepted {len(accepted):,} findings into {baseline}")
+    result = without(result, accepted)
+
+    if format == "text":
+        from forensics.report.terminal import Terminal
+
+        Terminal(console()).scan(result, limit, paths or ())
+    elif format == "json":
+        emit(formats.to_json(result.to_dict(), indent=True))
+    elif format == "markdown":
+        emit(formats.scan_as_markdown(result))
+    else:
+        emit(formats.scan_as_csv(result) if format == "csv" else formats.findings_as_jsonl(result.findings))
+        common.warn_of_problems(result)
+    if report:
+        common.write_page(result, report, redact, in_browser, every_session=bool(session))
+    failing = SEVERITIES[: list[str](SEVERITIES).index(threshold) + 1] if threshold else ()
+    if any(finding.severity in failing for finding in result.findings):
+        raise typer.Exit(1)

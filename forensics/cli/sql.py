@@ -1,0 +1,46 @@
+from typing import Annotated, Literal
+
+import typer
+
+from forensics.cli import common
+from forensics.cli.common import option
+from forensics.cli.output import console, emit
+
+
+def sql(
+    query: Annotated[str | None, typer.Argument(metavar="[QUERY]", help="SQL, or the name of a saved query.")] = None,
+    paths: common.Paths = None,
+    format: Annotated[Literal["table", "csv", "json"], option("--format", help="Default: table.")] = "table",
+    select: common.Select = None,
+    since: common.Since = None,
+    session: common.SessionId = None,
+    rules: common.RuleFolders = None,
+    settings: common.Settings = None,
+    config_file: common.ConfigFile = None,
+    no_cache: common.NoCache = False,
+    jobs: common.Jobs = None,
+) -> None:
+    """Query the logs with DuckDB's SQL. With no query, list the saved queries and the tables.
+
+    \b
+    forensics sql slow-tools
+    forensics sql "SELECT tool, count(*) FROM tool_calls GROUP BY ALL" sample_logs
+    """
+    from forensics.detect import export
+    from forensics.report import rows
+
+    if query is None:
+        rows.print_catalogue(console())
+        return
+    text = export.resolve(query)
+    config = common.configured(
+        config_file, rules, settings, select=select, since=since, session=session, no_cache=no_cache, jobs=jobs
+    )
+    scan = common.scanned(paths, config.options)
+    common.warn_of_problems(scan)
+    with export.query(scan, text, jobs) as relation:
+        if relation is not None and format == "table":
+            rows.print_table(console(), relation)
+        elif relation is not None:
+            for chunk in rows.as_csv(relation) if format == "csv" else rows.as_json(relation):
+                emit(chunk)

@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from forensics.cli.output import console
+
+
+def verify(folder: Annotated[Path, typer.Argument(metavar="DIR", help="An evidence bundle.")]) -> None:
+    """Check a bundle's hashes, and derive its finding again from the excerpt alone.
+
+    \b
+    forensics verify evidence
+    """
+    from forensics.evidence.verify import CAVEAT
+    from forensics.evidence.verify import verify as check
+    from forensics.report.terminal import Terminal
+
+    result, terminal = check(folder), Terminal(console())
+    if not result.ok or not result.finding:
+        terminal.line(("FAILED", "bold red"))
+        for failure in result.failures:
+            terminal.prose(failure, 2)
+        raise typer.Exit(1)
+    finding = result.finding
+    terminal.line(
+        ("OK", "bold green"), f"  {result.files} files match their hashes, and the excerpt gives the finding:"
+    )
+    terminal.line(f"  {finding.severity}  {finding.confidence}  ", (finding.rule, "bold"))
+    terminal.prose(finding.summary, 2)
+    terminal.line()
+    terminal.prose(CAVEAT)

@@ -1,0 +1,51 @@
+from typing import Annotated, Literal
+
+from forensics.cli import common
+from forensics.cli.common import option
+from forensics.cli.output import console, emit, note
+
+
+def watch(
+    paths: common.Paths = None,
+    format: Annotated[Literal["text", "jsonl"], option("--format", help="Default: text.")] = "text",
+    select: common.Select = None,
+    ignore: common.Ignore = None,
+    min_severity: common.MinSeverity = None,
+    proven_only: common.ProvenOnly = False,
+    session: common.SessionId = None,
+    rules: common.RuleFolders = None,
+    settings: common.Settings = None,
+    config_file: common.ConfigFile = None,
+) -> None:
+    """Follow live logs, and print each new finding once. Stop it with Ctrl-C.
+
+    \b
+    forensics watch
+    forensics watch captures --format jsonl --min-severity high
+    """
+    from forensics.detect.watch import watch as follow
+    from forensics.report.formats import findings_as_jsonl
+    from forensics.report.terminal import Terminal
+    from forensics.report.text import counted
+
+    config = common.configured(
+        config_file,
+        rules,
+        settings,
+        select=select,
+        ignore=ignore,
+        min_severity=min_severity,
+        proven_only=proven_only,
+        session=session,
+    )
+    terminal, updates = Terminal(console()), follow(paths or (), config.options)
+    scan, _ = next(updates)
+    if not paths:
+        common.say_what_was_found(scan)
+    earlier = f" `forensics scan` shows the {counted(len(scan.findings), 'finding')} so far." if scan.findings else ""
+    note(f"Watching {counted(scan.stats.sessions, 'session')} for new findings.{earlier}")
+    for scan, findings in updates:
+        if format == "jsonl":
+            emit(findings_as_jsonl(findings))
+        for finding in findings if format == "text" else ():
+            terminal.finding(finding, scan._rules[finding.rule])
