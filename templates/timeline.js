@@ -23,6 +23,7 @@ function drawTimeline(node, chart, focus, range = (focus ?? chart).range) {
   layout.height = 110 + 58 * (chart.depth + 1.4);
   layout.font = { color: getComputedStyle(node).color, family: getComputedStyle(node).fontFamily };
   layout.shapes = focus ? [{ ...band, x0: focus.band[0], x1: focus.band[1] }] : [];
+  styles.gap.textfont.color = layout.font.color;
   if (width < NARROW) {
     delete traces.role;
     Object.assign(layout, { showlegend: false, margin: { ...layout.margin, l: 70 } });

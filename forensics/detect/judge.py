@@ -30,14 +30,12 @@ def judge(units: Sequence[Unit], rules: Sequence[Rule]) -> list[Verdict]:
                 owners[session_id].sessions.append(session)
             for finding in outcome.findings:
                 owners[finding.session_id].findings.append(finding)
-            del batch, warehouse, outcome
-            gc.collect(0)
     return verdicts
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Parsing makes millions of objects and no cycles, so the collector would only search in vain."""
+    """Parsing makes millions of objects, and the collector would search them again and again in vain."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -51,15 +49,18 @@ def _batches(units: Sequence[Unit], verdicts: list[Verdict]) -> Iterator[tuple[B
     logs: list[Log] = []
     owners: dict[str, Verdict] = {}
     events = 0
-    for position, unit in enumerate(units, 1):
+    for unit in units:
         readings, unit_logs = read_together(unit)
         verdicts.append(Verdict([Account(r.format, r.records, r.keys, r.problems, dict(r.unknown)) for r in readings]))
         owners.update((log.session_id, verdicts[-1]) for log in unit_logs)
         logs += unit_logs
         events += sum(len(log.events) for log in unit_logs)
-        if logs and (events >= EVENTS_PER_BATCH or position == len(units)):
+        if events >= EVENTS_PER_BATCH:
             yield Batch(logs), owners
             logs, owners, events = [], {}, 0
+            gc.collect()  # readers leave cycles, which would otherwise pile up
+    if logs:
+        yield Batch(logs), owners
 
 
 class Outcome:

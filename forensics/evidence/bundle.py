@@ -64,7 +64,9 @@ def _shortest_excerpt(
         excerpts = write_excerpts(cuts, redactor, bundle)
         rescan = rederive(bundle, (excerpt.file for excerpt in excerpts), rule.name, rule.settings)
         wanted = _lines_in_excerpts(finding, excerpts, bundle)
-        twins = [f for f in rescan.findings if f.confidence == finding.confidence and _lines(f) == wanted]
+        # Where two logs show the same step equally well, the excerpt may cite the other one.
+        twins = [f for f in rescan.findings if f.confidence == finding.confidence and _is_mostly(_lines(f), wanted)]
+        twins.sort(key=lambda twin: _lines(twin) != wanted)
         # Cutting a log can create a fault, as when a delivery falls outside the excerpt. Such an excerpt is no good.
         real = wanted.union(
             *(_lines_in_excerpts(o, excerpts, bundle) for o in others if o.session_id == finding.session_id)
@@ -74,6 +76,10 @@ def _shortest_excerpt(
             return redactor, excerpts, replace(rescan, findings=twins[:1], problems=[])
     hint = "" if keep_text else " The rule may depend on text that redaction replaces: try --keep-text."
     raise ForensicsError(f"Nothing was written: {rule.name} does not give the same finding on the excerpt.{hint}")
+
+
+def _is_mostly(cited: set[tuple[str, int | None]], wanted: set[tuple[str, int | None]]) -> bool:
+    return len(cited) == len(wanted) and 2 * len(cited & wanted) > len(wanted)
 
 
 def _lines(finding: Finding) -> set[tuple[str, int | None]]:

@@ -92,6 +92,9 @@ class Reader:
     shares_file_with_stderr: ClassVar[bool] = False
     """If so, a line of plain text is not taken for a lost record."""
 
+    looks_ahead: ClassVar[int] = 10
+    """How many records it wants to see in `head`."""
+
     def __init__(self, head: list[Item]) -> None:
         """`head` is the start of the input, for looking ahead. It is fed like the rest."""
         self.head = head

@@ -28,7 +28,7 @@ _BYTE_ORDER_MARKS = (
 )
 
 
-def open_regular(location: str, buffer_bytes: int = MIB) -> io.BufferedReader:
+def open_regular(location: str, buffer_bytes: int = MIB // 8) -> io.BufferedReader:
     """Open without blocking, in case the name has come to mean a FIFO since it was listed."""
     descriptor = os.open(location, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
     status = os.fstat(descriptor)

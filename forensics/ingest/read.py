@@ -86,7 +86,9 @@ def _recognise(items: Iterator[Item]) -> Reader:
         if type(record) is dict:
             seen += 1
             chosen = chosen or next((reader for reader in READERS if reader.recognises(record, place.prefix)), None)
-        if seen >= limits.RECORDS_TO_RECOGNISE or (chosen and (place.offset or 0) > _LOOK_AHEAD_BYTES):
+        if seen >= (chosen.looks_ahead if chosen else limits.RECORDS_TO_RECOGNISE) or (
+            chosen and (place.offset or 0) > _LOOK_AHEAD_BYTES
+        ):
             break
     if chosen:
         return chosen(head)

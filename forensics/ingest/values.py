@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import orjson
@@ -10,6 +10,7 @@ import orjson
 Json = dict[str, Any]
 
 EMPTY: Json = {}
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
 _LATEST_MILLISECOND = 253_402_300_799_000
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 
@@ -54,7 +55,7 @@ def moment(value: object) -> int | None:
     if type(value) is str:
         try:
             parsed = datetime.fromisoformat(value)
-            count = round((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp() * 1000)
+            count = ((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
         except (ValueError, OverflowError):
             return None
     elif (numeric := number(value)) and numeric > 1e9:

@@ -76,9 +76,9 @@ class Timeline:
             hover = f"{_plain(item.label)}<br>{when}"
             if item.style in _MARKS:
                 text = _plain(item.label) if item.style in ("stop", "process") else ""
-                _add(traces, item.style, x=start, y=item.y, text=text, hovertext=hover)
+                _add(traces, item.style, x=start, y=item.y + 0.34 * (item.style == "note"), text=text, hovertext=hover)
             else:
-                text = _plain(item.label if len(item.label) <= 60 else item.label[:40] + "…" + item.label[-19:])
+                text = _plain(item.label if len(item.label) <= 66 else item.label[:44] + "…" + item.label[-21:])
                 _add(traces, item.style, base=start, x=round(end - start, 1), y=item.y, text=text, hovertext=hover)
         return {
             "traces": traces,
@@ -108,6 +108,9 @@ class Timeline:
             side = "middle right" if max(near, default=0) <= 0 else "middle left" if min(near) > 0 else "top center"
             _add(traces, "step", x=x, y=y, text=number, hovertext=_plain(step.note))
             _add(traces, "role", x=x, y=y, text=_plain(step.role), textposition=side)
+        for item in self._spans_of(cited):
+            left, right = self._extent(item)
+            _add(traces, "fault", base=left, x=round(right - left, 1), y=item.y)
         for earlier, later in pairwise(sorted(set(cited), key=axis.x.__getitem__)):
             if axis.x[later] > axis.x[earlier] and (gap := axis.gap(earlier, later)) is not None:
                 width = round(axis.x[later] - axis.x[earlier], 1)
@@ -117,6 +120,10 @@ class Timeline:
             "band": [round(start - 0.25, 2), round(end + 0.25, 2)],
             "range": [round(max(start - margin, -1.5), 1), round(min(end + margin, axis.end + margin), 1)],
         }
+
+    def _spans_of(self, cited: Sequence[int]) -> list[Item]:
+        """The spans that the proof's last step begins or ends."""
+        return [item for item in self._drawn_at.get(cited[-1], ()) if item.style not in _MARKS]
 
     def _y_of(self, event_id: int) -> float:
         kind = self._batch.event(event_id).kind

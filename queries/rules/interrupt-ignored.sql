@@ -55,7 +55,7 @@ SELECT
         cite('stop', nullif(requested, acknowledged), 'Stop was sent'),
         cite('acknowledged', acknowledged, 'the engine answered: success'),
         cite('turn started', started, 'the turn began'),
-        cite('turn ended', ended, if(outcome = 'aborted', 'it was cancelled at once', 'it ran to the end'))
+        cite(if(outcome = 'aborted', 'cancelled', 'ran in full'), ended, if(outcome = 'aborted', 'it was cancelled at once', 'it ran to the end'))
     ] AS evidence
 FROM early
 LEFT JOIN prompts USING (log_id, next_turn)

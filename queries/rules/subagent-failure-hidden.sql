@@ -25,7 +25,7 @@ SELECT
     [
         cite('started', started, 'the subagent began'),
         cite('died', e.event_id, 'its last word was an API error'),
-        cite('reported', completed, 'it was reported as completed')
+        cite('reported as completed', completed, 'it was reported as completed')
     ] AS evidence
 FROM events AS e
 JOIN last_words USING (event_id)

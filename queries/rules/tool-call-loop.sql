@@ -46,8 +46,7 @@ SELECT
     counted(n, 'time') AS times,
     if(count(*) OVER one_loop > 1, ', in rotation with other calls', '') AS company,
     [
-        cite('called', first, 'the call'),
-        cite('result', result, 'its result'),
+        cite('called', first, 'the call was made'),
         cite('called again', last, 'the same call, for the last of ' || n || ' times')
     ] AS evidence
 FROM loops

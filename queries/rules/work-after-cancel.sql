@@ -70,7 +70,7 @@ SELECT
     [
         cite('cancelled', cancelled, 'the turn was told to stop'),
         cite('called', called, call || ' was called'),
-        cite('result', first_output, 'it still gave a result'),
+        cite('late result', first_output, 'it still gave a result'),
         cite('last result', nullif(last_output, first_output), 'the last result of the cancelled work'),
         cite('turn ended', if(call_id IS NULL, ended, NULL), 'it ended, and did no more work')
     ] AS evidence

@@ -7,7 +7,7 @@ WITH items AS (
     UNION ALL
     SELECT 'queue', if(fate = 'delivered', 'wait', 'undelivered'), coalesce(sent, queued), settled,
         concat(if(author = 'task', 'A notification', coalesce(quoted(text), 'A message')), ': ',
-            if(fate = 'stranded', 'never delivered', fate))
+            CASE fate WHEN 'stranded' THEN 'never delivered' WHEN 'delivered' THEN 'waiting' ELSE fate END)
     FROM messages
     WHERE fate <> 'delivered' OR behind IS NOT NULL OR waited_seconds > 1
     UNION ALL
@@ -29,8 +29,13 @@ WITH items AS (
         concat(tool, ' ' || quoted(target), ': ', coalesce(replace(outcome, 'unknown', 'outcome unknown'), 'no result'))
     FROM tool_calls
     UNION ALL
+    SELECT 'tools', 'tool', result, finished, tool || ' is still running'
+    FROM logged_calls
+    WHERE finished IS NOT NULL
+    QUALIFY row_number() OVER (PARTITION BY session_id, call_id ORDER BY called) = 1
+    UNION ALL
     SELECT 'background', if(coalesce(killed, failed) IS NULL, 'task', 'cut'), started, ended,
-        concat_ws(' ', 'Background', kind, quoted(description))
+        concat_ws(' ', 'Background', kind, quoted(description)) || if(killed IS NULL, '', ': killed')
     FROM tasks
     WHERE in_background
     UNION ALL

@@ -54,7 +54,7 @@ class Conversation:
 
     def assistant(self, place: Place, record: Json) -> None:
         message = mapping(record.get("message"))
-        if self.dialogue.assistant(place, record):
+        if self.dialogue.assistant(place, record, message):
             self._is_idle = False
             self.queue.reply(place)
         if message.get("stop_reason") == "end_turn":
@@ -108,11 +108,17 @@ class Conversation:
             case "local_command":
                 self._command(place, prose(record.get("content")))
 
+    def is_news(self, progress: Json) -> bool:
+        """A call reports progress every second, and only the first report says anything. A hook's says nothing."""
+        call_id = progress.get("parentToolUseID")
+        if type(call_id) is not str or self.dialogue.is_running(call_id):
+            return False
+        return mapping(progress.get("data")).get("type") != "hook_progress"
+
     def progress(self, place: Place, record: Json) -> None:
-        data = mapping(record.get("data"))
-        if data.get("type") != "hook_progress":
-            seconds = number(data.get("elapsedTimeSeconds"))
-            self.dialogue.running(place, record.get("parentToolUseID"), "it reported progress", seconds)
+        if self.is_news(record):
+            seconds = number(mapping(record.get("data")).get("elapsedTimeSeconds"))
+            self.dialogue.running(place, record["parentToolUseID"], "it reported progress", seconds)
 
     def call_started(self, place: Place, record: Json) -> None:
         self.dialogue.running(place, record.get("toolUseId"), "the engine recorded its start", 0)

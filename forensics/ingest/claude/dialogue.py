@@ -38,10 +38,10 @@ class Dialogue:
         reply = self._replies.get(self.log.agent)
         return reply.place.seq if reply else -1
 
-    def assistant(self, place: Place, record: Json) -> bool:
+    def assistant(self, place: Place, record: Json, message: Json) -> bool:
         """Returns whether the record opens a new reply from the model."""
         self._count_unknown_fields(record)
-        log, message = self.log, mapping(record.get("message"))
+        log, usage = self.log, mapping(message.get("usage"))
         model = string(message.get("model"))
         if model == markers.SYNTHETIC_MODEL or record.get("isApiErrorMessage") is True:
             self._synthetic(place, record, prose(message.get("content")))
@@ -53,9 +53,9 @@ class Dialogue:
             reply = self._replies[log.agent] = log.add(place, "reply", reply_id, name=model)
             log.model = log.model if log.agent else model
             self.rejected = []
-            _add_context_size(reply, mapping(message.get("usage")))
+            _add_context_size(reply, usage)
         # Usage is repeated on each of a reply's records, and the last has the final count.
-        reply.amount = number(mapping(message.get("usage")).get("output_tokens"))
+        reply.amount = number(usage.get("output_tokens"))
         content = message.get("content")
         for block in [{"type": "text", "text": content}] if type(content) is str else mappings(content):
             if block.get("type") == "tool_use":
@@ -81,6 +81,9 @@ class Dialogue:
             else:
                 self._note_suspect(place, block)
         return None if has_results or type(content) not in (str, list) else prose(content)
+
+    def is_running(self, call_id: str) -> bool:
+        return self.unique(call_id) in self._running
 
     def running(self, place: Place, call_id: object, how: str, seconds: float | None = None) -> None:
         if type(call_id) is str and (call_id := self.unique(call_id)) not in self._running:
@@ -142,10 +145,10 @@ class Dialogue:
             self.rejected.append(call)
         elif outcome == "ok" and type(details) is dict:
             self._task_of_result(place, call, call_id, details)
-        if type(content) is list:
-            result.digest = digest(content)
-            for part in mappings(content):
-                self._note_suspect(place, part)
+        for part in mappings(content):
+            self._note_suspect(place, part)
+            if part.get("type") != "text":
+                result.digest = digest([result.digest, part])
 
     def _failure(self, place: Place, record: Json, given_id: str, output: str, details: object) -> str:
         call_id = self.unique(given_id)

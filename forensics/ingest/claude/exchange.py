@@ -131,7 +131,7 @@ class Exchange:
                 log.turn = self._turns  # nothing asked for a new turn, so the cancelled one is going on
             else:
                 self._begin_turn(place)
-        if self.dialogue.assistant(place, frame) and not log.agent:
+        if self.dialogue.assistant(place, frame, mapping(frame.get("message"))) and not log.agent:
             self.inbox.model_replied()
 
     def _user(self, place: Place, frame: Json) -> None:

@@ -25,6 +25,7 @@ class Switchboard(Reader):
 
     engine = "claude-code"
     shares_file_with_stderr = True
+    looks_ahead = 200
 
     def __init__(self, head: list[Item]) -> None:
         super().__init__(head)

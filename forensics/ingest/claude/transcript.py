@@ -65,18 +65,25 @@ class TranscriptReader(Reader):
         return (kind in _HANDLERS or kind in TRANSCRIPT_BOOKKEEPING) and not _OWN_KEYS.isdisjoint(record)
 
     def feed(self, place: Place, record: Json) -> None:
-        kind, uuid = string(record.get("type")), string(record.get("uuid"))
-        handler = _HANDLERS.get(kind or "")
+        # This runs for every record of every transcript, so the type checks are spelled out and not called.
+        get, turn_of = record.get, self._turn_of
+        kind, uuid, parent_id = get("type"), get("uuid"), get("parentUuid")
+        uuid = uuid if type(uuid) is str else None
+        parent = turn_of.get(parent_id) if type(parent_id) is str else None
+        handler = _HANDLERS.get(kind) if type(kind) is str else None
         if handler is None:
-            self._unhandled(place, record, kind, uuid)
+            self._unhandled(place, record, uuid, parent)
             return
-        if uuid in self._turn_of and len(uuid or "") == _UUID_LENGTH:
+        if uuid and uuid in turn_of and len(uuid) == _UUID_LENGTH:
             return  # a copy, made by a fork or a compaction
-        parent_id = string(record.get("parentUuid"))
-        parent = self._turn_of.get(parent_id) if parent_id else None
-        conversation = self._conversation(record, parent)
-        place.time, place.record_id = moment(record.get("timestamp")), uuid
-        if "version" in record and record["version"] != conversation.log.version:
+        conversation = self._current
+        if not conversation or conversation.log.agent or get("isSidechain") or get("sessionId") != self._session:
+            conversation = self._conversation(record, parent)
+        if kind == "progress" and uuid and parent and not conversation.is_news(record):
+            turn_of[uuid] = parent
+            return
+        place.time, place.record_id = moment(get("timestamp")), uuid
+        if get("version") != conversation.log.version and "version" in record:
             conversation.saw_version(place, record)
         place.version = conversation.log.version
 
@@ -85,11 +92,11 @@ class TranscriptReader(Reader):
                 conversation.enter(parent)
         elif uuid and conversation.turn.aborted and kind != "user":
             conversation.begin_turn()
-        if parent_id and parent is None and self._turn_of:
+        if parent is None and turn_of and type(parent_id) is str:
             self._orphans.setdefault(parent_id, (conversation.turn, place))
         handler(conversation, place, record)
         if uuid:
-            self._turn_of[uuid] = conversation.turn
+            turn_of[uuid] = conversation.turn
 
     def finish(self, last: Place) -> None:
         for parent_id, (turn, place) in self._orphans.items():
@@ -98,15 +105,14 @@ class TranscriptReader(Reader):
         for conversation in self._conversations.values():
             conversation.finish(last)
 
-    def _unhandled(self, place: Place, record: Json, kind: str | None, uuid: str | None) -> None:
+    def _unhandled(self, place: Place, record: Json, uuid: str | None, parent: Turn | None) -> None:
+        kind = string(record.get("type"))
         if kind == AGENT_META:
             self._launched_by = string(record.get("toolUseId"))
         elif kind not in TRANSCRIPT_BOOKKEEPING:
             self.keep_unknown(self._current.log if self._current else None, place, kind)
         if uuid and self._current:
-            self._turn_of.setdefault(
-                uuid, self._turn_of.get(string(record.get("parentUuid")) or "", self._current.turn)
-            )
+            self._turn_of.setdefault(uuid, parent or self._current.turn)
 
     def _conversation(self, record: Json, parent: Turn | None) -> Conversation:
         self._session = string(record.get("sessionId")) or self._session

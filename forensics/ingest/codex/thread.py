@@ -96,6 +96,8 @@ class Thread:
             tool = _TOOLS[kind] or string(item.get("tool"))
             call = add_call(self.log, place, place.record_id, tool, arguments, self._reply.id)
             self._open_calls[place.record_id] = call
+            if item.get("processId"):
+                self.log.add(place, "tool_started", call.id, status="proof", text="it had a process", amount=0)
 
     def _item_completed(self, place: Place, item: Json) -> None:
         call_id = place.record_id or ""
