@@ -98,7 +98,7 @@ def run_on_cluster(task: Task[T], units: Sequence[Unit], scheduler: str) -> Iter
             futures: dict[Any, list[Unit]] = {
                 client.submit(partial(task, batch), key=f"judge-{uuid.uuid4().hex}"): batch for batch in batches
             }
-            for future in distributed.as_completed(futures):
+            for future in distributed.as_completed(futures, loop=client.loop):
                 yield futures.pop(future), future.result()
         except ForensicsError:
             raise

@@ -33,7 +33,7 @@ KEYS = (
     | set(DIRECTION_FIELDS)
     | _words("""
         agentId aggregatedOutput assistantMessageID attachment backgroundTaskId behavior call_ended call_id
-        cancel_queued cancelled commandActions commandUuid command_uuid commands compactMetadata compact_metadata
+        cancel_queued cancelled commandActions commandUuid capabilities command_uuid compactMetadata compact_metadata
         content cwd data delivery description directory entrypoint error eventId exit file_path formatted frame
         hookErrors hookEvent hookInfos hookName hook_event hook_id id inboxID info interrupted
         interruptedByCancel interruptedByShutdown interruptedMessageId isApiErrorMessage isCompactSummary isMeta
@@ -48,14 +48,27 @@ KEYS = (
         truncated turn turnId turn_id usage uuid
     """)
 )
-OPAQUE_KEYS = _words("commands")
+# The engines' own field names, whose values nothing needs.
+NAMED_KEYS = known.MESSAGE_FIELDS | _words("""
+    agents cache_creation commandMode commands container context_management deliveryId diagnostics fast_mode_state
+    hookCount inference_geo isUsingOverage iterations level mcp_servers modelUsage output_file output_style
+    output_tokens_details permissionMode plugins preventedContinuation rendered renderedRole run_id server_tool_use
+    service_tier signature skills slash_commands speed stop_details stop_sequence summary thinking tools total_cost_usd
+""")
 
 WORDS = (
     FRAMES
     | ENGINE_REQUESTS
     | known.TRANSCRIPT_BOOKKEEPING
     | set(EFFECTS)
-    | {AGENT_META, markers.SYNTHETIC_MODEL, markers.RESUMED, markers.REJECTED_SUMMARY, *markers.INTERRUPTED}
+    | {
+        AGENT_META,
+        markers.SYNTHETIC_MODEL,
+        markers.RESUMED,
+        markers.RESUME_HOOK,
+        markers.REJECTED_SUMMARY,
+        *markers.INTERRUPTED,
+    }
     | _words("""
         attachment call-started progress queue-operation enqueue dequeue remove popAll popOne absorbed_mid_turn
         cleared_on_cancel delivered_to_agent queued_command hook_non_blocking_error hook_cancelled
@@ -66,7 +79,7 @@ WORDS = (
         background_tasks_changed informational notification success error error_during_execution error_max_turns
         aborted_tools aborted_streaming completed rapid_refill_breaker failed killed stopped async_launched
         initialize interrupt cancel_async_message stop_task set_model set_permission_mode apply_flag_settings
-        allow deny queued started cancelled discarded now next later human task-notification auto manual default
+        allow deny interrupt_receipt_v1 queued started cancelled discarded now next later human task-notification auto manual default
         local_bash local_agent user-rejected permission-rule interrupted stopped_during_run stopped_before_run
         end_unknown billing_error authentication_failed rate_limit invalid_request server_error overloaded unknown
         worker_restart unfinished_at_resume TaskStop KillShell KillBash TodoWrite Skill
@@ -117,7 +130,7 @@ _PHRASES = (
     "~~~",
     "\ufffd",
 )
-_COMMANDS = "|".join(dict.fromkeys(markers.BUILT_IN_COMMANDS + markers.MODEL_COMMANDS))
+_COMMANDS = "|".join(dict.fromkeys(markers.BUILT_IN_COMMANDS + markers.MODEL_COMMANDS + markers.SESSION_COMMANDS))
 PHRASE = re.compile(
     "("
     + "|".join(map(re.escape, sorted(_PHRASES, key=len, reverse=True)))

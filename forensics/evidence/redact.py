@@ -126,11 +126,11 @@ class Redactor(Veil):
         return value if is_plain else self._number(value)
 
     def _entry(self, key: str, value: Any, is_free: bool, depth: int) -> tuple[str, Any]:
-        name = key if key in allowed.KEYS else f"key-{self._number(key):05d}"
+        name = key if key in allowed.KEYS or key in allowed.NAMED_KEYS else f"key-{self._number(key):05d}"
         inner = embedded(value) if depth <= 2 and not is_free else {}
         if inner and (is_frame(inner) or "method" in inner or ("id" in inner and "result" in inner)):
             return name, self._value(inner, key, False, depth)
-        if key in allowed.KEYS and key not in allowed.OPAQUE_KEYS:
+        if key in allowed.KEYS:
             value = (embedded(value) or value) if key == "arguments" else value
             return name, self._value(value, key, is_free or key in allowed.FREE_KEYS, depth)
         # No reader looks inside, so one stand-in for the whole keeps all that matters: whether two are equal.

@@ -48,7 +48,10 @@ def open_text(location: str) -> Iterator[BinaryIO]:
             _refuse_bomb(expand(stream), os.fstat(stream.fileno()).st_size)
             stream.seek(0)
             stream = stack.enter_context(expand(stream))
-        head = stream.peek(512)[:512]
+        try:
+            head = stream.peek(512)[:512]
+        except BROKEN_COMPRESSION as error:
+            raise Refused("broken-compression", f"It is compressed, and cannot be expanded: {error}") from None
         if encoding := _wide_encoding(head):
             stream = io.BufferedReader(_Transcoder(stream, encoding))
         elif _is_binary(head):

@@ -43,10 +43,11 @@ def salvage(raw: bytes) -> Salvaged:
         text = raw.decode()
     except UnicodeDecodeError:
         text, found.mended = raw.decode("utf-8", "forensics-stray-byte"), "stray-bytes"
+    text = _TERMINAL_CODE.sub("", text)
     whole = _ESCAPE.sub(lambda match: "\\ufffd" if match[1] else match[0], text)
     if whole != text:
         found.mended = "lone-surrogate"
-    text = _TERMINAL_CODE.sub("", whole).strip().lstrip("\ufeff")
+    text = whole.strip().lstrip("\ufeff")
 
     opening = _OPENING.search(text)
     if opening and not _LOOKS_LIKE_JSON.search(text, 0, opening.start()):

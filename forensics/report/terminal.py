@@ -112,17 +112,24 @@ class Terminal:
                 self.prose(f"{counted(count, noun).replace('type or fields', 'types or fields')} {what}.", 2, "dim")
 
     def _coverage(self, scan: Scan) -> None:
+        """A large gap gets its reason. Small ones share a paragraph, or a mixed scan would bury its findings."""
         partial = [entry for entry in scan.coverage if entry.sessions_not_checkable or entry.undecided]
+        small = [e for e in partial if not e.undecided and e.sessions_not_checkable < e.sessions_checked]
         self.line()
         self.line(("Coverage", "bold"))
         if whole := len(scan.coverage) - len(partial):
             self.prose(f"{counted(whole, 'rule')} checked every session.", 2)
         groups: dict[tuple[str, str], list[str]] = {}
         for entry in partial:
-            groups.setdefault((_extent(entry), entry.why), []).append(entry.rule)
+            if entry not in small:
+                groups.setdefault((_extent(entry), entry.why), []).append(entry.rule)
         for (extent, why), rules in groups.items():
             self.prose(f"{', '.join(rules)}: {extent}", 2)
             self.prose(why, 4, "dim")
+        if small:
+            gaps = ", ".join(f"{entry.rule} ({entry.sessions_not_checkable:,})" for entry in small)
+            self.prose(f"Not checkable in some sessions: {gaps}.", 2)
+            self.prose("--report and --format json say why.", 4, "dim")
 
     def _problems(self, scan: Scan) -> None:
         if scan.problems:

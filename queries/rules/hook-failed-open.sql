@@ -13,8 +13,9 @@ references = ["https://github.com/anthropics/claude-code/issues/81458", "https:/
 WITH failures AS (
     SELECT h.*, starts_with(h.status, 'named') AS is_named, ends_with(h.status, 'guard') AS is_guard
     FROM events AS h
-    ANTI JOIN (SELECT * FROM tool_calls WHERE outcome = 'denied') AS c
-        ON c.session_id = h.session_id AND c.call_id = h.parent
+    -- A guard failed open only if its tool then ran.
+    ANTI JOIN (SELECT * FROM tool_calls WHERE coalesce(outcome, 'none') NOT IN ('ok', 'error')) AS c
+        ON c.session_id = h.session_id AND c.call_id = h.parent AND ends_with(h.status, 'guard')
     WHERE kind = 'hook_failed'
     -- A stream does not name the command, so the transcript's account of the same failures is preferred.
     QUALIFY is_named OR NOT bool_or(is_named) OVER (PARTITION BY h.session_id, name)

@@ -45,6 +45,7 @@ SELECT
         WHEN outcome IS DISTINCT FROM 'completed' OR replies = 0 THEN 'undecided'
         ELSE if(prompt IS NULL, 'suspected', 'proven')
     END AS confidence,
+    if(prompt IS NULL, 'medium', 'high') AS severity,
     next_turn AS turn,
     ', costing ' || concat_ws(' and ', input_tokens || ' input', output_tokens || ' output') || ' tokens' AS cost,
     'The Stop may have come while idle, before the prompt. Only a two-way capture shows which was first.' AS doubt,

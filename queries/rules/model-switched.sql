@@ -3,12 +3,16 @@ title = "The model changed, and nothing shows that you asked"
 severity = "low"
 needs = ["replies", "api_errors"]
 default = false
+preview = true
 summary = "The main thread went from {before} to {after} with no command to change it{again}."
 expected = "The model changes only on request, or with a notice."
 why = "Quality and price change unnoticed."
 remedy = "Check the model with `/model`, and look for a fallback in your settings."
 look_alikes = ["A pair of models for plan mode, or a configured fallback.", "A skill that names its own model."]
 references = ["https://github.com/anthropics/claude-code/issues/88740", "https://github.com/anthropics/claude-code/issues/79786"]
+
+[settings]
+pause_seconds = 300  # a longer pause may hide a resume with another model
 */
 WITH reasons AS (
     SELECT log_id, event_id FROM events
@@ -26,4 +30,5 @@ SELECT
 FROM (SELECT * FROM replies WHERE agent IS NULL AND model <> previous_model) AS r
 ASOF LEFT JOIN reasons ON reasons.log_id = r.log_id AND r.reply > reasons.event_id
 WHERE coalesce(reasons.event_id, -1) < previous
+    AND coalesce(seconds_between(previous_time, time), 0) <= $pause_seconds
 GROUP BY session_id, r.log_id

@@ -51,7 +51,8 @@ class ControlChannel:
             status = "ok" if response.get("subtype") == "success" else "refused"
             self.log.add(place, "interrupt_acknowledged", request_id, status=status)
             self._inbox.asked_to_withdraw.discard("*")
-        named = [request.get("message_uuid") or body.get("message_uuid")] if body.get("cancelled") is True else []
+        withdrawn = request.get("message_uuid") or body.get("message_uuid") or self._inbox.last_withdrawn
+        named = [withdrawn] if body.get("cancelled") is True else []
         for message_id in named or sequence(body.get("cancelled")):
             if type(message_id) is str:
                 self._inbox.withdraw(place, message_id, requested=True)

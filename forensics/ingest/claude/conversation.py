@@ -57,11 +57,12 @@ class Conversation:
         if self.dialogue.assistant(place, record, message):
             self._is_idle = False
             self.queue.reply(place)
-        if message.get("stop_reason") == "end_turn":
+        if message.get("model") == markers.SYNTHETIC_MODEL:
+            if prose(message.get("content")) == markers.RESUMED and not record.get("isApiErrorMessage"):
+                self._restart(place)
+        elif message.get("stop_reason") == "end_turn":
             self._is_idle = True
             self.queue.turn_finished()
-        elif message.get("model") == markers.SYNTHETIC_MODEL and not record.get("isApiErrorMessage"):
-            self._synthetic_reply(place, prose(message.get("content")))
 
     def user(self, place: Place, record: Json) -> None:
         text = self.dialogue.user(place, record)
@@ -77,9 +78,11 @@ class Conversation:
     def attachment(self, place: Place, record: Json) -> None:
         attachment = mapping(record.get("attachment"))
         kind = attachment.get("type")
+        if attachment.get("hookName") == markers.RESUME_HOOK:
+            self._restart(place)
         if kind == "queued_command":
             self._queued_command(place, attachment)
-        elif kind == "hook_non_blocking_error" or (kind == "hook_cancelled" and attachment.get("timedOut") is True):
+        elif kind == "hook_non_blocking_error" or (kind == "hook_cancelled" and _may_have_timed_out(attachment)):
             self._failed_hook_runs.add(string(attachment.get("toolUseID")))
             self.dialogue.hook_failed(
                 place,
@@ -109,16 +112,19 @@ class Conversation:
                 self._command(place, prose(record.get("content")))
 
     def is_news(self, progress: Json) -> bool:
-        """A call reports progress every second, and only the first report says anything. A hook's says nothing."""
-        call_id = progress.get("parentToolUseID")
-        if type(call_id) is not str or self.dialogue.is_running(call_id):
-            return False
-        return mapping(progress.get("data")).get("type") != "hook_progress"
+        """A call reports progress every second, and only the first report says anything."""
+        call_id, data = progress.get("parentToolUseID"), mapping(progress.get("data"))
+        if data.get("type") == "hook_progress":
+            return data.get("hookName") == markers.RESUME_HOOK
+        return type(call_id) is str and not self.dialogue.is_running(call_id)
 
     def progress(self, place: Place, record: Json) -> None:
-        if self.is_news(record):
-            seconds = number(mapping(record.get("data")).get("elapsedTimeSeconds"))
-            self.dialogue.running(place, record["parentToolUseID"], "it reported progress", seconds)
+        data = mapping(record.get("data"))
+        if data.get("type") != "hook_progress":
+            seconds = number(data.get("elapsedTimeSeconds"))
+            self.dialogue.running(place, record.get("parentToolUseID"), "it reported progress", seconds)
+        elif data.get("hookName") == markers.RESUME_HOOK:
+            self._restart(place)
 
     def call_started(self, place: Place, record: Json) -> None:
         self.dialogue.running(place, record.get("toolUseId"), "the engine recorded its start", 0)
@@ -198,10 +204,6 @@ class Conversation:
             how = "the interrupt names the reply in progress, as it does for a Stop and not for a refusal"
             self.log.add(place, "tool_started", first.id, status="hint", text=how)
 
-    def _synthetic_reply(self, place: Place, text: str) -> None:
-        if text == markers.RESUMED:
-            self._restart(place)
-
     def _restart(self, place: Place) -> None:
         self.log.add(place, "process_started", status="resumed")
         self.queue.restart(place)
@@ -234,3 +236,8 @@ class Conversation:
         for error in errors:
             if type(error) is str and not error.startswith("["):
                 self.dialogue.hook_failed(place, command, "Stop", error)
+
+
+def _may_have_timed_out(hook: Json) -> bool:
+    """Older engines do not say. A guard that a Stop cancelled is told apart later, because its tool never ran."""
+    return hook.get("timedOut") is True or ("timedOut" not in hook and hook.get("hookEvent") == "PreToolUse")

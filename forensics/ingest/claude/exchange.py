@@ -9,7 +9,8 @@ from forensics.ingest.claude.dialogue import Dialogue
 from forensics.ingest.claude.inbox import Inbox
 from forensics.ingest.log import SHORT_TEXT, Event, Log, Richness
 from forensics.ingest.source import Place
-from forensics.ingest.values import Json, mapping, mappings, moment, number, string
+from forensics.ingest.values import Json, mapping, mappings, moment, number, sequence, string
+from forensics.ingest.vocabulary import Capability
 
 _DELIBERATE_BLOCK = 2
 
@@ -20,7 +21,9 @@ class Exchange:
         self.dialogue = Dialogue(log, unknown)
         self.inbox = Inbox(log)
         self.control = ControlChannel(log, self.inbox)
-        self.saw_host = self.saw_engine = self._saw_lifecycle = False
+        self.saw_host = self.saw_engine = False
+        self._unseen: set[Capability] = {"queue", "hooks", "interrupt_receipts"}
+        """What only some engines, or only some options, put in the output."""
         self._turns = 0
         self._turn_start: Event | None = None
         self._was_aborted = False
@@ -60,7 +63,7 @@ class Exchange:
             case "result":
                 self._result(place, frame)
             case "command_lifecycle" if message_id := string(frame.get("command_uuid")):
-                self._saw_lifecycle = True
+                self._unseen.discard("queue")
                 behind = self.dialogue.blocking_call
                 self.inbox.lifecycle(place, message_id, frame.get("state"), behind, self._turns + 1)
             case "tool_progress":
@@ -98,7 +101,8 @@ class Exchange:
             self.inbox.strand(last, "log_ends", "the log ends with it unread")
         if not (self.saw_host and self.saw_engine):
             log.richness = Richness.ONE_WAY
-            log.shows -= {"host_input", "requests"} | (set() if self._saw_lifecycle else {"queue"})
+            log.shows -= {"host_input", "requests", *self._unseen}
+        log.shows -= self._unseen & {"hooks"}
         if not self.saw_engine:
             log.shows.clear()
             log.events = [event for event in log.events if event.kind != "message_stranded"]
@@ -164,7 +168,11 @@ class Exchange:
 
     def _system(self, place: Place, frame: Json) -> None:
         log, subtype = self.log, string(frame.get("subtype")) or ""
+        if frame.get("hook_event") not in (None, "SessionStart", "Setup"):
+            self._unseen.discard("hooks")
         if subtype == "init":
+            if "interrupt_receipt_v1" in sequence(frame.get("capabilities")):
+                self._unseen.discard("interrupt_receipts")
             place.version = log.version = string(frame.get("claude_code_version")) or log.version
             log.project = log.project or string(frame.get("cwd"))
             log.model = log.model or string(frame.get("model"))

@@ -25,6 +25,7 @@ class Inbox:
         self._texts: Counter[int] = Counter()
         self._boundary: Place | None = None
         self._stopped: str | None = None
+        self.last_withdrawn: str | None = None
         self.asked_to_withdraw: set[str] = set()
 
     def __bool__(self) -> bool:
@@ -74,6 +75,7 @@ class Inbox:
 
     def withdraw(self, place: Place, message_id: str, requested: bool) -> None:
         self._close(message_id)
+        self.last_withdrawn = message_id
         self.log.add(place, "message_withdrawn", message_id, status="requested" if requested else "unexplained")
 
     def deliver(self, place: Place, message_id: str, status: str, turn: int | None) -> None:

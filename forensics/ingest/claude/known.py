@@ -11,9 +11,12 @@ TRANSCRIPT_BOOKKEEPING = _words("""
     atis-latch bridge-session cost-state custom-title declined-call file-history-snapshot last-prompt mode
     permission-mode pr-link summary tag tools-used worktree-state
 """)
-STREAM_BOOKKEEPING = _words("auth_status keep_alive prompt_suggestion rate_limit_event stream_event tool_use_summary")
+STREAM_BOOKKEEPING = _words("""
+    auth_status conversation_reset keep_alive prompt_suggestion rate_limit_event stream_event tool_use_summary
+""")
 
 MESSAGE_FIELDS = _words("""
+    aborted isAbortedMidStream
     agentId agent_id apiBlockIndex apiErrorParams apiErrorStatus apiErrorType api_error_params api_error_status
     api_error_type attributionAgent attributionPlugin attributionSkill brief cwd effort entrypoint error
     failedResponseHadNoToolCall gitBranch holdsPersonsWords hookFeedback hookText hookTextLead hook_feedback

@@ -8,6 +8,7 @@ INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user fo
 REJECTED = "The user doesn't want to proceed with this tool use"
 REJECTED_SUMMARY = "User rejected tool use"
 RESUMED = "No response requested."
+RESUME_HOOK = "SessionStart:resume"
 STOP_HOOK_FEEDBACK = "Stop hook feedback:"
 API_ERROR = "API Error"
 THRASHING = "Autocompact is thrashing"
@@ -44,6 +45,7 @@ COMMAND_TAGS = ("<command-name>", "<command-message>", "<bash-input>")
 OUTPUT_TAGS = ("<local-command-stdout>", "<local-command-stderr>", "<local-command-caveat>", "<bash-stdout>")
 SYSTEM_TAGS = ("<system-reminder>", "<teammate-message", "<channel", "<tick>", "<cross-session-message")
 BUILT_IN_COMMANDS = ("/compact", "/clear", "/model", "/exit", "/context", "/cost", "/resume", "/rewind", "/usage")
+SESSION_COMMANDS = ("/clear", "/resume", "/reset", "/new", "/branch", "/fork")
 MODEL_COMMANDS = ("/model", "/fast", "/config", "/login")
 
 _SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]*(?:\s|$)")

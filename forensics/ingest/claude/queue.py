@@ -5,6 +5,7 @@ So an item is paired with its delivery by text where there is any, and otherwise
 A fate that was only guessed is revised when a later record names the item.
 """
 
+from bisect import bisect_right
 from collections import deque
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -170,7 +171,13 @@ class QueueLedger:
             self._settle(dequeue, log_ends=True)
         for item in self._waiting:
             item.fate = Fate("message_stranded", "log_ends", last, note="the log ends with it still in the queue")
+        switches = [item for item in self.items if item.text and item.text.startswith(markers.SESSION_COMMANDS)]
+        left_at = sorted(item.fate.place.seq for item in switches if item.fate and item.fate.status != "requested")
         for item in self.items:
+            # `/clear` takes the rest of the queue with it, into a session that is another file.
+            if item.fate and item.fate.kind == "message_stranded":
+                switch = bisect_right(left_at, item.place.seq)
+                item.fate = None if switch < len(left_at) and left_at[switch] <= item.fate.place.seq else item.fate
             self._emit(item)
 
     def _named(self, text: str) -> Item | None:
@@ -261,7 +268,8 @@ class QueueLedger:
         queued.turn = None if item.engine_was_idle or taken_at_once else item.turn
         if text:
             queued.text, queued.digest = text[:MESSAGE_TEXT], digest(text[:MESSAGE_TEXT])
-        assert item.fate
+        if item.fate is None:
+            return
         unrecorded = author != "person" and release(item.place.version) < _FIRST_TO_RECORD_EVERY_DELIVERY
         if unrecorded and item.fate.kind == "message_stranded":
             item.fate = Fate("message_delivered", "assumed", item.place)

@@ -85,6 +85,8 @@ class RolloutReader(Reader):
             self._reply = None
             if aborted:
                 self._aborted[call_id], self._just_aborted = place, call_id
+        elif kind == "reasoning":
+            self._ensure_reply(log, place)
         elif kind == "message" and item.get("role") == "assistant":
             reply, text = self._ensure_reply(log, place), prose(item.get("content"))
             reply.text = reply.text or text[:SHORT_TEXT]

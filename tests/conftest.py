@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate],
+)
+settings.load_profile("seeded")
+
+
+def _isolate(patch, home):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "T3CODE_HOME", "XDG_DATA_HOME", "OPENCODE_DB", "FORCE_COLOR"):
+        patch.delenv(name, raising=False)
+    for name in ("HOME", "USERPROFILE"):
+        patch.setenv(name, str(home))
+    patch.setenv("FORENSICS_CACHE_DIR", str(home / "cache"))
+    patch.chdir(home)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test can reach the real user's logs, settings or cache."""
+    folder = tmp_path_factory.mktemp("home")
+    _isolate(monkeypatch, folder)
+    return folder

@@ -1,0 +1,88 @@
+"""Ways to run the product, and to read and write logs."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import forensics
+
+ROOT = Path(__file__).resolve().parent.parent
+SAMPLES = ROOT / "sample_logs"
+COMMAND = [sys.executable, "-m", "forensics"]
+
+LOST = SAMPLES / "message-lost/fires/steer-then-stop-and-close"
+REJECTED = SAMPLES / "tool-ran-but-rejected/fires/stop-while-running"
+IGNORED = SAMPLES / "interrupt-ignored/fires/stop-right-after-send"
+HOSTILE = SAMPLES / "fabricated-user-turn/silent/hostile-talk-about-faults"
+LOST_TEXT = "Also remember the ticket number: HERON-4417."
+
+
+def run(*arguments, stdin=None, code=0, **options):
+    done = subprocess.run([*COMMAND, *map(str, arguments)], input=stdin, capture_output=True, timeout=120, **options)
+    done.out, done.err = done.stdout.decode(), done.stderr.decode()
+    assert "Traceback" not in done.err and "This is a bug" not in done.err, done.err
+    assert done.returncode == code, done.out + done.err
+    return done
+
+
+def start(*arguments, **options):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **(pipes | options))
+
+
+def scan_json(*arguments, **options):
+    return json.loads(run("scan", *arguments, "--format", "json", **options).out)
+
+
+def found(paths, rule, **options):
+    return forensics.scan(paths, select=[rule], **options).findings
+
+
+def only(items):
+    (item,) = items
+    return item
+
+
+def lines_of(finding):
+    return [step.line for step in finding.evidence]
+
+
+def transcript_of(sample):
+    return only((sample / "transcript").glob("*.jsonl"))
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def write(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def settle():
+    """A file that changed within the last tick of the clock is never cached."""
+    time.sleep(0.05)
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def skip_for_lack_of(what):
+    if os.environ.get("FORENSICS_TEST_EVERYTHING"):
+        pytest.fail(f"This test needs {what}.")
+    pytest.skip(f"This test needs {what}.")
+
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")

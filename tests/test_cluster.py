@@ -1,0 +1,38 @@
+"""A real `distributed` cluster on loopback."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from constructed import busy
+from distributed import Client, LocalCluster
+from helpers import SAMPLES, posix_only, scan_json, wait_for
+
+import forensics
+
+
+@pytest.fixture
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as cluster:
+        yield cluster
+
+
+def test_a_cluster_gives_the_local_findings(cluster):
+    remote = scan_json(SAMPLES, "--scheduler", cluster.scheduler_address, "--no-cache")
+    local = scan_json(SAMPLES, "--no-cache")
+    assert remote["findings"] and remote | {"stats": None} == local | {"stats": None}
+
+
+@posix_only
+def test_also_when_a_worker_is_killed_in_mid_scan(cluster, tmp_path):
+    for _ in range(600):
+        busy().queue("enqueue", "Wait.").result().wait(60).resume().save(tmp_path)
+    with Client(cluster, set_as_default=False) as client, ThreadPoolExecutor() as background:
+        pids = client.run(os.getpid)
+        scan = background.submit(forensics.scan, tmp_path, scheduler=cluster.scheduler_address, cache=False)
+        busy_worker = wait_for(lambda: next((name for name, tasks in client.processing().items() if tasks), None))
+        os.kill(pids[busy_worker], signal.SIGKILL)
+        assert not scan.done()
+        assert scan.result(120).findings == forensics.scan(tmp_path, cache=False).findings

@@ -1,0 +1,129 @@
+"""SQL, exports, and the user's own rules."""
+
+import json
+import re
+import shutil
+
+import polars as pl
+import pytest
+from helpers import IGNORED, LOST, LOST_TEXT, REJECTED, ROOT, SAMPLES, only, run, scan_json
+
+import forensics
+
+HEADER = '/*\ntitle = "Mine"\nseverity = "low"\nsummary = "{tool} was called."\n*/\n'
+COLUMNS = "session_id, call_id AS subject, 'proven' AS confidence, tool, [cite('called', called)] AS evidence"
+SAVED = sorted(path.stem for path in (ROOT / "queries/saved").glob("*.sql"))
+
+
+@pytest.fixture(scope="module")
+def everything():
+    return forensics.scan(SAMPLES)
+
+
+def test_sql_prints_a_table_csv_or_json():
+    query = "SELECT text, fate, arrived_at, '=1' AS cell, now() AS zoned FROM messages WHERE fate <> 'delivered'"
+    assert LOST_TEXT in run("sql", query, LOST).out
+    assert re.search(r",stranded,2026-12-25T[\d:.]+Z,'=1,", run("sql", query, LOST, "--format", "csv").out)
+    assert only(json.loads(run("sql", query, LOST, "--format", "json").out))["cell"] == "=1"
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [("SELEC 1", "Parser Error"), ("SELECT nope FROM messages", "Binder Error"), ("slow", "slow-tools")],
+)
+def test_a_mistake_in_sql_gets_duckdbs_message(query, message):
+    assert message in run("sql", query, LOST, code=2).err
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_saved_query_runs_by_name(name, everything):
+    frame = forensics.sql(name, everything)
+    assert frame.width >= 4 and (frame.height > 0 or name in ("cache-rewrites", "cancelled-siblings"))
+
+
+def test_findings_join_the_tables(everything):
+    lines = forensics.sql(
+        """SELECT DISTINCT events.kind FROM findings JOIN evidence ON finding_id = findings.id JOIN sources USING (path)
+        JOIN events USING (source_id, line) WHERE rule = 'interrupt-ignored' AND role = 'ran in full'""",
+        everything,
+    )
+    assert lines["kind"].to_list() == ["turn_ended"]
+
+
+def test_the_export_is_the_frames_that_python_gets(tmp_path):
+    run("export", LOST, REJECTED, "--out", tmp_path)
+    frames = forensics.tables([LOST, REJECTED])
+    assert {path.stem for path in tmp_path.iterdir()} == frames.keys()
+    for name, frame in frames.items():
+        stored = pl.read_parquet(tmp_path / f"{name}.parquet")
+        assert (stored.columns, stored.height) == (frame.columns, frame.height)
+    assert frames["findings"].height == 2 and frames["events"]["event_id"].is_unique().all()
+
+
+def test_the_rule_in_the_manual_works_everywhere(tmp_path):
+    manual = (ROOT / "docs/writing-rules.md").read_text(encoding="utf-8")
+    (tmp_path / "slow-command.sql").write_text(re.search(r"```sql\n(.*?)```", manual, re.DOTALL)[1])
+    slow, mine = SAMPLES / "steer-delayed/fires/waits-for-the-tool", ["--rules", tmp_path]
+    shutil.copytree(slow, tmp_path / "cases/slow-command/fires/slow")
+    assert "there is no case" in run("rules", "test", tmp_path, code=1).out
+    shutil.copytree(IGNORED, tmp_path / "cases/slow-command/silent/quick")
+    assert "2 passed, 0 failed" in run("rules", "test", tmp_path).out
+    shutil.copytree(slow, tmp_path / "cases/slow-command/silent/slow")
+    assert "the rule fired" in run("rules", "test", tmp_path, code=1).out
+
+    finding = only(scan_json(slow, *mine, "--select", "slow-command", "--report", tmp_path / "r.html")["findings"])
+    assert finding["id"] in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "yours" in run("rules", *mine).out
+    assert "slow-command" in run("sql", "SELECT rule FROM findings", slow, *mine).out
+    run("evidence", finding["id"], slow, *mine, "--out", tmp_path / "out")
+    assert "slow-command" in run("verify", tmp_path / "out").out
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("SELECT 1", "must begin with a /* ... */ header"),
+        ("/*\ntitle = \n*/ SELECT 1", "not valid TOML"),
+        (HEADER.replace("low", "grave") + "SELECT 1", "`severity` must be one of"),
+        (HEADER.replace("title", "titel") + "SELECT 1", "unknown key 'titel'"),
+        (HEADER + "SELECT session_id FROM sessions", "no column named subject"),
+        (HEADER + f"SELECT {COLUMNS} FROM tool_cals", "tool_cals"),
+        (HEADER + f"SELECT {COLUMNS.replace('proven', 'sure')} FROM tool_calls", "confidence 'sure'"),
+        (HEADER + f"SELECT {COLUMNS.replace(', called', ', -5')} FROM tool_calls", "not an event of"),
+    ],
+)
+def test_a_broken_rule_is_refused_by_name(text, cause, tmp_path):
+    (tmp_path / "mine.sql").write_text(text)
+    with pytest.raises(forensics.ForensicsError, match=rf"(?s)The rule mine .* is refused: .*{re.escape(cause)}"):
+        forensics.scan(LOST, rules=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "COPY events TO '{folder}/stolen.csv'",
+        f"WITH x AS (COPY events TO '{{folder}}/stolen.csv') SELECT {COLUMNS} FROM tool_calls",
+        f"WITH x AS (DELETE FROM tool_calls RETURNING *) SELECT {COLUMNS} FROM x",
+        f"SELECT {COLUMNS} FROM tool_calls, read_text('{{folder}}/secret.txt')",
+        f"SELECT {COLUMNS} FROM tool_calls, glob('{{folder}}/*')",
+        f"SET enable_external_access = true; SELECT {COLUMNS} FROM tool_calls",
+        f"SELECT {COLUMNS} FROM tool_calls); COMMIT; DROP TABLE events; SELECT * FROM (SELECT 1",
+        f"SELECT {COLUMNS} FROM tool_calls, enable_logging(storage = 'file', storage_path = '{{folder}}/log')",
+        "ATTACH '{folder}/new.db'",
+        "LOAD '{folder}/secret.txt'",
+    ],
+)
+def test_a_rule_can_neither_write_nor_reach_a_file(sql, tmp_path):
+    (tmp_path / "secret.txt").write_text("secret")
+    (tmp_path / "mine.sql").write_text(HEADER + sql.replace("{folder}", tmp_path.as_posix()))
+    with pytest.raises(forensics.ForensicsError, match=r"The rule mine .* is refused"):
+        forensics.scan(LOST, rules=tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"mine.sql", "secret.txt"}
+
+
+def test_a_rule_that_never_ends_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr("forensics.detect.run_rule.SECONDS_FOR_A_USER_RULE", 0.5)
+    endless = "(SELECT sum(hash(range)) FROM range(1000000000000000)) > 0"
+    (tmp_path / "mine.sql").write_text(HEADER + f"SELECT {COLUMNS} FROM tool_calls WHERE {endless}")
+    with pytest.raises(forensics.ForensicsError, match="ran for over"):
+        forensics.scan(LOST, rules=tmp_path)
