@@ -1,9 +1,9 @@
 """The rows of a query, as a table, CSV or JSON."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from itertools import islice
 
 from duckdb import DuckDBPyRelation
 from rich import box
@@ -37,7 +37,7 @@ def print_catalogue(console: Console) -> None:
 
 
 def print_table(console: Console, relation: DuckDBPyRelation) -> None:
-    rows = _fetcher(relation)(_ROWS_IN_A_TABLE + 1)
+    rows = list(islice(_rows(relation), _ROWS_IN_A_TABLE + 1))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for position, name in enumerate(relation.columns):
         is_number = any(isinstance(row[position], int | float | Decimal) for row in rows)
@@ -66,18 +66,17 @@ def as_json(relation: DuckDBPyRelation) -> Iterator[str]:
 
 
 def _chunks(relation: DuckDBPyRelation) -> Iterator[list[list[object]]]:
-    fetch = _fetcher(relation)
-    while rows := fetch(_ROWS_AT_A_TIME):
+    remaining = _rows(relation)
+    while rows := list(islice(remaining, _ROWS_AT_A_TIME)):
         yield [list(map(_plain, row)) for row in rows]
 
 
-def _fetcher(relation: Any) -> Callable[[int], list[tuple[object, ...]]]:
+def _rows(relation: DuckDBPyRelation) -> Iterator[tuple[object, ...]]:
     """Times with a zone are fetched as text, because DuckDB would need pytz to convert them."""
     zoned = ["WITH TIME ZONE" in str(kind) for kind in relation.types]
     if any(zoned):
         relation = relation.project(", ".join(f"#{n}" + "::VARCHAR" * cast for n, cast in enumerate(zoned, 1)))
-    fetch: Callable[[int], list[tuple[object, ...]]] = relation.fetchmany
-    return fetch
+    return iter(relation.iter_rows())
 
 
 def _plain(value: object) -> object:
