@@ -36,7 +36,13 @@ class Writer:
     def reply(self, block: dict[str, object], model: str = "claude-sonnet-4-5") -> None:
         usage = {"input_tokens": 3, "cache_read_input_tokens": 50_000, "cache_creation_input_tokens": 900}
         reason = "tool_use" if block["type"] == "tool_use" else "end_turn"
-        message = {"id": f"msg_{self._id()}", "model": model, "content": [block], "stop_reason": reason, "usage": usage}
+        message: dict[str, object] = {
+            "id": f"msg_{self._id()}",
+            "model": model,
+            "content": [block],
+            "stop_reason": reason,
+            "usage": usage,
+        }
         self._message("assistant", message)
 
     def call(self) -> str:

@@ -83,7 +83,8 @@ def test_only_the_changed_session_is_judged_again(tmp_path):
 def test_a_changed_rule_is_run_again(tmp_path):
     for verdict in ("proven", "suspected"):
         (tmp_path / "mine.sql").write_text(f"""/*\ntitle = "t"\nseverity = "low"\nsummary = "s"\n*/
-        SELECT session_id, call_id AS subject, '{verdict}' AS confidence, [cite('x', called)] AS evidence FROM tool_calls;""")
+        SELECT session_id, call_id AS subject, '{verdict}' AS confidence,
+            [cite('x', called)] AS evidence FROM tool_calls;""")
         assert only(forensics.scan(LOST, rules=tmp_path, select=["mine"]).findings).confidence == verdict
 
 

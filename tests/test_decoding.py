@@ -43,6 +43,7 @@ LOSSLESS = {
     "array-with-a-record-a-line": lambda data: b"[\n" + b",\n".join(data.splitlines()) + b"\n]\n",
     "jq": each_line(lambda line: json.dumps(json.loads(line), indent=2).encode()),
     "time-prefix": each_line(lambda line: b"2026-10-04T16:25:00.1234567Z " + line),
+    "events-with-carriage-returns": lambda data: b"".join(b"data: %s\r\r" % line for line in data.splitlines()),
     "coloured-prefix": each_line(lambda line: b"\x1b[32m[job]\x1b[0m " + line),
 }
 DAMAGED = {

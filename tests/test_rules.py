@@ -141,6 +141,13 @@ def test_a_typed_message_is_low_after_a_minute(seconds, count, tmp_path):
     assert all('Meanwhile Bash "make deploy" finished' in finding.summary for finding in findings)
 
 
+@pytest.mark.parametrize(("through_the_queue", "confidence"), [(True, "proven"), (False, "suspected")])
+def test_a_message_is_proven_lost_when_an_idle_engine_passes_it_over(through_the_queue, confidence, tmp_path):
+    log = busy().queue("enqueue", "Wait.").result().reply().wait(60)
+    (log.send if through_the_queue else log.prompt)("Next.").reply()
+    assert only(found(log.save(tmp_path), "message-lost")).confidence == confidence
+
+
 def test_a_message_at_the_end_of_a_live_log_is_only_suspected(tmp_path):
     assert only(found(busy().queue("enqueue", "Wait.").save(tmp_path), "message-lost")).confidence == "suspected"
 

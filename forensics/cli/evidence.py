@@ -26,7 +26,7 @@ def evidence(
     config_file: common.ConfigFile = None,
     no_cache: common.NoCache = False,
 ) -> None:
-    """Write a bug report for one finding, with a redacted excerpt that proves it.
+    """Write a bug report and a redacted excerpt for a finding.
 
     \b
     forensics evidence 3f9a1c2b ~/.claude/projects --out evidence

@@ -21,7 +21,7 @@ def report(
     config_file: common.ConfigFile = None,
     no_cache: common.NoCache = False,
 ) -> None:
-    """Write an HTML report, or draw one session, with findings or not.
+    """Write an HTML report, or draw any one session.
 
     \b
     forensics report --open

@@ -20,7 +20,7 @@ def reproduce(
     timeout: Annotated[float, option("--timeout", metavar="SECONDS", help="For one run. Default: 120.")] = 120,
     isolated: Annotated[bool, option("--isolated", help="Refuse to run without a network namespace.")] = False,
 ) -> None:
-    """Replay a fault on the real Claude Code, with no account and no tokens.
+    """Replay a fault on the real Claude Code, with no account.
 
     \b
     forensics reproduce message-lost --engine 2.1.358 --out repro

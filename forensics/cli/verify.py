@@ -7,7 +7,7 @@ from forensics.cli.output import console
 
 
 def verify(folder: Annotated[Path, typer.Argument(metavar="DIR", help="An evidence bundle.")]) -> None:
-    """Check a bundle's hashes, and derive its finding again from the excerpt alone.
+    """Check a bundle's hashes, and derive its finding again.
 
     \b
     forensics verify evidence

@@ -79,11 +79,13 @@ WORDS = (
         background_tasks_changed informational notification success error error_during_execution error_max_turns
         aborted_tools aborted_streaming completed rapid_refill_breaker failed killed stopped async_launched
         initialize interrupt cancel_async_message stop_task set_model set_permission_mode apply_flag_settings
-        allow deny interrupt_receipt_v1 queued started cancelled discarded now next later human task-notification auto manual default
+        allow deny interrupt_receipt_v1
+        queued started cancelled discarded now next later human task-notification auto manual default
         local_bash local_agent user-rejected permission-rule interrupted stopped_during_run stopped_before_run
         end_unknown billing_error authentication_failed rate_limit invalid_request server_error overloaded unknown
         worker_restart unfinished_at_resume TaskStop KillShell KillBash TodoWrite Skill
-        PreToolUse PostToolUse PermissionRequest UserPromptSubmit SessionStart SessionEnd Stop SubagentStop
+        PreToolUse PostToolUse PostToolUseFailure PermissionRequest UserPromptSubmit
+        SessionStart SessionEnd Stop SubagentStop
         Notification PreCompact cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop codex-tui codex_cli_rs
         stdin stdout stderr process spawn signal stdin_closed exit gap SIGINT SIGTERM SIGKILL SIGHUP SIGQUIT
         sent received in out incoming outgoing data: NTIVE CANON ORCH claudeAgent claude-code opencode codex t3-code

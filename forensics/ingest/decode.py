@@ -85,8 +85,11 @@ class _SlowPath:
         if opening := _OPENS_BLOCK.match(raw):
             self.block += b"{"
             self._block_start, self._indent, self._depth = (line, offset), len(opening[1]), 1
-        elif not _HOLDS_NOTHING.match(raw):
-            yield from self._records_in(raw, line, offset)
+            return
+        # A lone carriage return ends a line too, unless it is the white space of indented JSON.
+        for part in [raw] if raw.lstrip().startswith((b"{", b"[\r", b"[{")) else raw.split(b"\r"):
+            if not _HOLDS_NOTHING.match(part):
+                yield from self._records_in(part, line, offset)
 
     def close_block(self) -> Iterator[Item]:
         if self.block:

@@ -65,6 +65,9 @@ def read(sources: Sequence[Source]) -> Reading:
     except OSError as error:
         message = f"It cannot be read: {error.strerror or error}."
         return Reading(sources[0], problems=[Problem(sources[0].path, None, "unreadable-file", message)])
+    except Exception as error:  # one file must not cost the scan
+        message = f"It was not understood, which is a bug: {error!r}"
+        return Reading(sources[0], problems=[Problem(sources[0].path, None, "reader-error", message)])
     reading.format, reading.unknown, reading.joins = reader.format, reader.unknown, reader.joins
     reading.logs = [log for log in reader.logs if log.events]
     for log in reading.logs:

@@ -56,7 +56,7 @@ KINDS: dict[Kind, str] = {
     "implies it, or `as_text` for a command that was passed on as prose. `parent`: the host's id for it.",
     "message_withdrawn": "Message `id` left the queue undelivered. `status`: `requested` or `unexplained`.",
     "message_stranded": "Message `id` was still undelivered at this record. `status`: `gone` (it can no longer "
-    "come), `doubtful`, or `log_ends`. `text`: what happened.",
+    "come), `doubtful`, or, while it may well still come, `overtaken` or `log_ends`. `text`: what happened.",
     "turn_started": "Turn `id` began. `name`: the author of what began it.",
     "turn_ended": "A turn ended. `status`: `completed`, `aborted` or `failed`. `name`: `success` if it was "
     "labelled so. `amount`: output tokens.",
@@ -128,7 +128,7 @@ CAPABILITIES: dict[Capability, str] = {
     "clock": f"These logs have no clock, so a wait cannot be measured. {_RECORD}",
     "host_input": f"These logs do not show what the host sent. {_RECORD}",
     "interrupts": f"These logs do not show a Stop. {_RECORD}",
-    "interrupt_receipts": f"A transcript, or an old engine's output, holds no trace of a Stop that did nothing. {_RECORD}",
+    "interrupt_receipts": f"These logs would hold no trace of a Stop that did nothing. {_RECORD}",
     "requests": f"Only a two-way capture shows requests with their answers. {_RECORD}",
     "tasks": "This format does not report subagents or background tasks.",
     "notifications": "Only a Claude Code transcript shows task notifications in the queue.",

@@ -27,7 +27,7 @@ SELECT
     CASE WHEN name = 'UserPromptSubmit' THEN 'medium' WHEN is_guard THEN 'high' ELSE 'low' END AS severity,
     name AS event,
     if(is_named, ' ' || quoted(id), '') AS command,
-    counted(greatest(count(DISTINCT record_id), 1), 'time') AS times,
+    if(count(DISTINCT record_id) > 1, count(DISTINCT record_id) || ' times', 'once') AS times,
     ' with exit code ' || arg_min(amount, event_id)::BIGINT AS code,
     if(is_guard, 'what it guards went ahead unchecked', 'the session went on without it') AS effect,
     ' It said: ' || quoted(nullif(arg_min(text, event_id), '')) AS error,

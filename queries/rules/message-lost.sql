@@ -45,7 +45,7 @@ SELECT
         WHEN 'log_ends' THEN 'The session may still be running, or the log may be cut short. Scan it again later.'
         ELSE 'It may have been read without a record. Ask the model, or add the transcript or a capture to the scan.'
     END AS doubt,
-    fate_detail = 'log_ends' AS is_open,
+    fate_detail IN ('overtaken', 'log_ends') AS is_open,
     arrived AS searched_from,
     settled AS searched_to,
     [

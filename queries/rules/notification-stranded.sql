@@ -32,6 +32,7 @@ SELECT
     session_id,
     session_id || '/' || message_id AS subject,
     if(fate_detail = 'log_ends', 'undecided', 'suspected') AS confidence,
+    fate_detail = 'overtaken' AS is_open,
     'was queued and never delivered' AS what,
     'The model may have fetched the result itself. Check whether it used the task''s output.' AS doubt,
     queued AS searched_from,

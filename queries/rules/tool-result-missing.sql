@@ -21,6 +21,7 @@ WITH open_calls AS (
     FROM logged_calls AS c
     JOIN logs USING (log_id)
     WHERE (c.result IS NULL OR c.outcome IN ('missing', 'unknown')) AND c.agent IS NOT DISTINCT FROM logs.agent
+        AND list_contains(logs.shows, 'replies')
 ),
 -- Only the history is what the model reads. In any other log, a result elsewhere or a Stop explains the gap.
 unexplained AS (
@@ -59,6 +60,7 @@ SELECT
         ELSE 'the engine''s process ended first'
     END AS cause,
     'The model may have had the result, and only the log may lack it; or the turn was rewound.' AS doubt,
+    result IS NULL AND kind = 'turn_started' AS is_open,
     called AS searched_from,
     coalesce(result, event_id) AS searched_to,
     [cite('called', called, tool || ' was called'), cite('no result', searched_to, cause)] AS evidence

@@ -4,7 +4,8 @@ WITH steps AS (
         *,
         kind IN ('message_sent', 'message_queued') AS is_arrival,
         list_position(
-            ['recorded', 'as_text', 'requested', 'gone', 'assumed', 'unexplained', 'doubtful', 'log_ends'], status
+            ['recorded', 'as_text', 'requested', 'gone', 'assumed', 'unexplained', 'doubtful', 'overtaken', 'log_ends'],
+            status
         ) AS weight
     FROM events
     WHERE starts_with(kind, 'message_')

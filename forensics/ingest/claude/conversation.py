@@ -114,13 +114,13 @@ class Conversation:
     def is_news(self, progress: Json) -> bool:
         """A call reports progress every second, and only the first report says anything."""
         call_id, data = progress.get("parentToolUseID"), mapping(progress.get("data"))
-        if data.get("type") == "hook_progress":
+        if not _follows_a_start(data):
             return data.get("hookName") == markers.RESUME_HOOK
         return type(call_id) is str and not self.dialogue.is_running(call_id)
 
     def progress(self, place: Place, record: Json) -> None:
         data = mapping(record.get("data"))
-        if data.get("type") != "hook_progress":
+        if _follows_a_start(data):
             seconds = number(data.get("elapsedTimeSeconds"))
             self.dialogue.running(place, record.get("parentToolUseID"), "it reported progress", seconds)
         elif data.get("hookName") == markers.RESUME_HOOK:
@@ -241,3 +241,8 @@ class Conversation:
 def _may_have_timed_out(hook: Json) -> bool:
     """Older engines do not say. A guard that a Stop cancelled is told apart later, because its tool never ran."""
     return hook.get("timedOut") is True or ("timedOut" not in hook and hook.get("hookEvent") == "PreToolUse")
+
+
+def _follows_a_start(progress: Json) -> bool:
+    """Other hooks run before the tool does, and also for one that is then refused."""
+    return progress.get("type") != "hook_progress" or progress.get("hookEvent") in ("PostToolUse", "PostToolUseFailure")

@@ -43,6 +43,7 @@ class QueueLedger:
         self._by_time: dict[int | None, list[Item]] = {}
         self._attachments: dict[object, tuple[Item, int]] = {}
         self._newcomer: tuple[Place, Item | None] | None = None
+        self._overtaken: list[Item] = []
         self._overtaken_when_idle: list[Item] = []
         self._replies = 0
 
@@ -146,10 +147,7 @@ class QueueLedger:
 
     def turn_finished(self) -> None:
         """An idle engine drains its queue, so an item that it passed over was no longer in it."""
-        for item in self._overtaken_when_idle:
-            if item.fate and item.fate.kind == "message_stranded":
-                item.fate = item.fate._replace(status="gone")
-        self._overtaken_when_idle.clear()
+        _restate(self._overtaken_when_idle, "gone")
 
     def restart(self, place: Place) -> None:
         """The queue died with the process. The new process's first records come before the sign of the restart."""
@@ -236,11 +234,13 @@ class QueueLedger:
 
     def _overtake(self, prompt: Place, item: Item | None) -> None:
         arrived = item.place if item else prompt
-        fate = Fate("message_stranded", "doubtful", prompt, note="a later prompt was delivered instead")
+        _restate(self._overtaken, "doubtful")  # a second prompt has now gone ahead of these
+        fate = Fate("message_stranded", "overtaken", prompt, note="a later prompt was delivered instead")
         while (oldest := next(iter(self._waiting), None)) and oldest.place.seq < arrived.seq:
             if not _precedes(oldest.place, arrived):
                 break
             self._strand(oldest, fate)
+            self._overtaken.append(oldest)
             if item and item.engine_was_idle and not _within(oldest.place, arrived, 1_000):
                 self._overtaken_when_idle.append(oldest)
 
@@ -281,6 +281,13 @@ class QueueLedger:
         place = item.taken_at if fate is item.fate and item.taken_at and fate.status != "as_text" else fate.place
         event = self.log.add(place, fate.kind, item.id, parent=item.host_id, status=fate.status, text=fate.note)
         event.turn = fate.turn
+
+
+def _restate(items: list[Item], status: str) -> None:
+    for item in items:
+        if item.fate and item.fate.kind == "message_stranded" and item.fate.status != "gone":
+            item.fate = item.fate._replace(status=status)
+    items.clear()
 
 
 def _precedes(first: Place, second: Place) -> bool:
