@@ -121,6 +121,8 @@ def write_report(scan: Scan, path: PathLike, *, redact: bool = False, every_sess
     logs = {source.location for unit in scan._units.values() for source in unit}
     if target.is_file() and any(os.path.exists(log) and target.samefile(log) for log in logs):
         raise ForensicsError(f"{target} is one of the logs. Choose another name for the report.")
+    if target.is_file() and target.stat().st_size and target.suffix.lower() not in (".html", ".htm"):
+        raise ForensicsError(f"{target} exists and is not named as a page. Choose a name that ends in .html.")
     write_atomically(target, render_page(scan, Redactor() if redact else None, every_session))
 
 

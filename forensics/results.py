@@ -50,6 +50,7 @@ class Finding:
     """The full text of a lost message."""
     doubt: str | None
     """For a suspected finding: what else would explain it, and how to settle it."""
+    _headline: str = field(repr=False, compare=False)
     _searched: tuple[Anchor, Anchor] | None = field(repr=False, compare=False)
     _about: frozenset[str] = field(repr=False, compare=False)
     _is_open: bool = field(repr=False, compare=False)

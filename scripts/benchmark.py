@@ -124,8 +124,15 @@ def report(folder: Path) -> dict[str, object]:
         page.click("#finding-table tbody a")
         page.wait_for_selector(".chart .main-svg")
         opening = time.perf_counter() - began
+        listed, drawn = page.evaluate("[data.findings.length, data.findings.filter(finding => finding.focus).length]")
     megabytes = round(page_file.stat().st_size / 1e6, 1)
-    return {"megabytes": megabytes, "writing_s": round(writing, 1), "to_first_timeline_s": round(opening, 2)}
+    return {
+        "megabytes": megabytes,
+        "listed": listed,
+        "drawn": drawn,
+        "writing_s": round(writing, 1),
+        "to_first_timeline_s": round(opening, 2),
+    }
 
 
 def main() -> None:

@@ -21,8 +21,8 @@ function proof(finding) {
   }));
 }
 
-function references(rule) {
-  const links = rule.references.filter((url) => url.startsWith("https://"));
+function references(urls) {
+  const links = urls.filter((url) => url.startsWith("https://"));
   const name = (url) => url.replace("https://github.com/", "").replace(/\/(issues|pull)\//, "#");
   return links.length > 0 && el("section", {}, el("h2", {}, "Known upstream reports"),
     el("ul", {}, links.map((url) => el("li", {}, el("a", { href: url, rel: "noreferrer" }, name(url))))));
@@ -51,7 +51,7 @@ function findingView(finding, withChart) {
     el("div", { class: "pair" },
       section("Why it matters", rule.why),
       section("What to do", rule.remedy),
-      withChart && references(rule),
+      withChart && references(rule.references[finding.family]),
       withChart && section("To file a report", `\`forensics evidence ${finding.id.slice(0, 8)} PATH --out evidence\``)));
 }
 

@@ -26,8 +26,9 @@ function drawTimeline(node, chart, focus, range = (focus ?? chart).range) {
   styles.gap.textfont.color = layout.font.color;
   if (width < NARROW) {
     delete traces.role;
-    Object.assign(layout, { showlegend: false, margin: { ...layout.margin, l: 70 } });
-    layout.yaxis.tickfont = { size: 9 };
+    Object.assign(layout, { height: layout.height + 60, margin: { ...layout.margin, l: 80 } });
+    Object.assign(layout.yaxis, { tickfont: { size: 9 }, ticklabelstandoff: 2 });
+    layout.uniformtext.minsize = 9;
   }
   const drawn = Object.keys(styles).filter((name) => name in traces).map((name) => ({ ...styles[name], ...traces[name] }));
   return Plotly.react(node, drawn, layout, { displayModeBar: false, doubleClick: false, showTips: false });

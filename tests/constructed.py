@@ -131,7 +131,7 @@ def _without_result(keep_exit):
     def save(folder):
         rows = read(SAMPLES / "interrupt-ignored/silent/stop-while-idle/capture.jsonl")
         for row in rows:
-            row["msg"] |= {"session_id": "never-finished"} if row["dir"] == "stdout" else {}
+            row["msg"] |= {"session_id": "a-session-of-its-own"} if row["dir"] == "stdout" else {}
         last_result = max(index for index, row in enumerate(rows) if row["msg"].get("type") == "result")
         return write(folder / "capture.jsonl", rows[:last_result] + rows[-1:] * keep_exit)
 

@@ -3,7 +3,7 @@ import re
 import shutil
 
 import pytest
-from constructed import CASES, busy
+from constructed import CASES, Transcript, busy
 from helpers import IGNORED, LOST, LOST_TEXT, REJECTED, ROOT, SAMPLES, only, read, run, transcript_of, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -52,7 +52,7 @@ def test_the_issue_has_the_templates_headings_a_rate_and_a_control(tmp_path):
     run("evidence", only(forensics.scan(paths).findings).id[:6], *paths, "--out", tmp_path / "out")
     text = issue(tmp_path / "out")
     for expected in (
-        "# [BUG] A Stop was acknowledged, and the turn ran anyway (Claude Code 2.1.227)",
+        "begins is acknowledged, and the turn runs in full (Claude Code 2.1.227)",
         "### What Should Happen?",
         "Searched for and not found: any sign",
         "1 of 2 early Stops",
@@ -162,6 +162,29 @@ def test_keep_text_keeps_prose_masks_secrets_and_warns(tmp_path):
     assert [secret for secret in secrets if secret in contents(tmp_path / "out")] == []
     rendered = MarkdownIt("commonmark").render(issue(tmp_path / "out"))
     assert "&lt;img src=x&gt;" in rendered and "<img" not in rendered
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DB_PASS=Zq1hunter STRIPE_KEY='Zq1hunter'",
+        "curl -s -u admin:Zq1hunter x; mysql -u root -pZq1hunter",
+        '{"name": "API_TOKEN", "value": "Zq1hunter"} <password>Zq1hunter</password>',
+        "Authorization: Bearer Zq1hunter https://app:a@Zq1hunter@db",
+        "-----BEGIN PGP PRIVATE KEY BLOCK-----\nZq1hunter",
+    ],
+)
+def test_keep_text_masks_secrets_by_their_setting(text, tmp_path):
+    log = busy().queue("enqueue", text).result(argv=["--api-key", "Zq1hunter"]).wait(60).resume()
+    bundle(log.save(tmp_path), "message-lost", tmp_path / "out", keep_text=True)
+    assert "Zq1hunter" not in contents(tmp_path / "out")
+
+
+def test_keep_text_keeps_no_other_sessions_text(tmp_path):
+    log, other = busy().queue("enqueue", "Mine."), Transcript().prompt("Another project's.")
+    log.records += other.records
+    bundle(log.result().wait(60).resume().save(tmp_path), "message-lost", tmp_path / "out", keep_text=True)
+    assert "Mine." in contents(tmp_path / "out") and "Another project" not in contents(tmp_path / "out")
 
 
 def test_nothing_is_written_when_the_finding_does_not_survive(tmp_path):

@@ -50,7 +50,8 @@ def resolve(query_or_name: str) -> str:
     if query_or_name in saved:
         return saved[query_or_name].sql
     try:
-        duckdb.extract_statements(query_or_name)
+        if not duckdb.extract_statements(query_or_name):
+            raise ForensicsError("The query is empty.")
     except duckdb.Error as error:
         hint = f"\nThe saved queries are {', '.join(saved)}." if len(query_or_name.split()) == 1 else ""
         raise ForensicsError(f"{error}{hint}") from None

@@ -39,12 +39,13 @@ class FindingBuilder:
             engine=session.engine,
             engine_version=next((e.place.version for e in events if e.place.version), session.engine_version),
             time=next((iso(event.place.time) for event in events if has_date(event.place.time)), None),
-            summary=PLACEHOLDER.sub(lambda match: _text(row.get(match[1])) or "", rule.summary),
+            summary=_filled(rule.summary, row),
             evidence=self.evidence(row),
             project=session.project,
             host=session.host,
             quote=_text(row.get("quote")),
             doubt=_text(doubt) if confidence == "suspected" else None,
+            _headline=_filled(rule.headline, row) or rule.title,
             _searched=searched
             and (anchor_of(self._batch.event(searched[0])), anchor_of(self._batch.event(searched[1]))),
             _about=frozenset(str(item) for item in row.get("about") or () if item is not None),
@@ -92,6 +93,10 @@ class FindingBuilder:
         return [
             index for index, event in enumerate(self._batch.events, self._batch.first_id) if event.kind == "unreadable"
         ]
+
+
+def _filled(template: str, row: Row) -> str:
+    return PLACEHOLDER.sub(lambda match: _text(row.get(match[1])) or "", template)
 
 
 def _text(value: object) -> str | None:

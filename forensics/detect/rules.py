@@ -16,6 +16,7 @@ from forensics.results import SEVERITIES, Severity
 _LAYOUT = re.compile(r"\s*/\*(.*?)^\*/(.*)", re.DOTALL | re.MULTILINE)
 _ONE_LINE_LAYOUT = re.compile(r"\s*/\*(.*?)\*/(.*)", re.DOTALL)
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
+_OWNERS = {"claude-code": "anthropics", "codex": "openai", "opencode": "anomalyco"}
 _NOT_IN_HEADER = ("name", "path", "sql")
 
 
@@ -32,6 +33,7 @@ class Rule:
     why: str = ""
     remedy: str = ""
     expected: str = ""
+    headline: str = ""
     absent: str = ""
     out_of: str = ""
     undecided: str = ""
@@ -63,6 +65,12 @@ def load_rules(folders: Iterable[str | Path] = ()) -> dict[str, Rule]:
         if unknown := [name for name in rule.gives_way_to if name not in rules or name == rule.name]:
             raise refusal(rule.path, f"it gives way to {unknown[0]!r}, which is not another rule")
     return rules
+
+
+def references_for(rule: Rule, engine: str) -> list[str]:
+    """Without the reports that are about another engine."""
+    others = tuple(f"https://github.com/{owner}/" for name, owner in _OWNERS.items() if name != engine)
+    return [url for url in rule.references if not url.startswith(others)]
 
 
 def refusal(path: str, cause: str) -> ForensicsError:

@@ -65,7 +65,7 @@ def _one_select(rule: Rule) -> str:
 def _check_columns(warehouse: Warehouse, rule: Rule, sql: str, parameters: dict[str, float]) -> None:
     described = warehouse.select(f"DESCRIBE (\n{sql}\n)", parameters, SECONDS_FOR_A_USER_RULE)
     types = {column["column_name"]: column["column_type"] for column in described}
-    for name in (*REQUIRED_COLUMNS, *PLACEHOLDER.findall(rule.summary)):
+    for name in (*REQUIRED_COLUMNS, *PLACEHOLDER.findall(rule.summary + rule.headline)):
         if name not in types:
             raise refusal(rule.path, f"its query gives no column named {name}")
     if not re.fullmatch(r'STRUCT\("?role"? \w+, "?event"? BIGINT, "?note"? VARCHAR\)\[\]', types["evidence"]):

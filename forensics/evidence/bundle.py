@@ -1,7 +1,8 @@
 """Builds an evidence bundle. Nothing is written unless the rule gives the same finding on the redacted excerpt."""
 
+import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,9 @@ from forensics.evidence.redact import Redactor
 from forensics.evidence.rederive import RULE_FOLDER, rederive
 from forensics.evidence.reproduction import read_reproduction
 from forensics.files import staged_folder
+from forensics.ingest.log import Log
+from forensics.ingest.source import Place
+from forensics.ingest.values import Json
 from forensics.report.page import render_page
 from forensics.report.veil import Veil
 from forensics.results import Finding
@@ -59,9 +63,10 @@ def _shortest_excerpt(
 ) -> tuple[Redactor, list[Excerpt], Scan]:
     logs = [log for batch in reload(scan, [finding.session_id]) for log in batch.logs]
     others = [other for other in scan._unfiltered if other.rule == rule.name and other.id != finding.id]
+    is_own = _ownership(scan, finding.session_id, logs)
     for cuts in candidate_cuts(finding, logs, include_lines):
         redactor = Masker() if keep_text else Redactor()
-        excerpts = write_excerpts(cuts, redactor, bundle)
+        excerpts = write_excerpts(cuts, redactor, bundle, is_own)
         rescan = rederive(bundle, (excerpt.file for excerpt in excerpts), rule.name, rule.settings)
         wanted = _lines_in_excerpts(finding, excerpts, bundle)
         # Where two logs show the same step equally well, the excerpt may cite the other one.
@@ -76,6 +81,18 @@ def _shortest_excerpt(
             return redactor, excerpts, replace(rescan, findings=twins[:1], problems=[])
     hint = "" if keep_text else " The rule may depend on text that redaction replaces: try --keep-text."
     raise ForensicsError(f"Nothing was written: {rule.name} does not give the same finding on the excerpt.{hint}")
+
+
+def _ownership(scan: Scan, session_id: str, logs: Sequence[Log]) -> Callable[[Place, Json], bool]:
+    unit = scan._units[session_id]
+    shares_files = any(other is unit for other_id, other in scan._units.items() if other_id != session_id)
+    own = {(event.place.source.name, event.place.seq) for log in logs for event in log.events}
+
+    def is_own(place: Place, record: Json) -> bool:
+        is_shareable = shares_files and place.line is not None
+        return not is_shareable or (place.source.name, place.seq) in own or session_id in json.dumps(record)
+
+    return is_own
 
 
 def _is_mostly(cited: set[tuple[str, int | None]], wanted: set[tuple[str, int | None]]) -> bool:

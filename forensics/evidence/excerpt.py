@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from forensics.errors import ForensicsError
+from forensics.evidence.mask import Masker
 from forensics.evidence.redact import Redactor
 from forensics.ingest.claude.known import TRANSCRIPT_BOOKKEEPING
 from forensics.ingest.log import Log
@@ -70,6 +71,8 @@ def _asked_for(ranges: Sequence[str], groups: list[tuple[Source, ...]]) -> Itera
         if not (match := _LINES.fullmatch(text)):
             raise ForensicsError(f"--include-lines takes 12, 12-40 or FILE:12-40, not {text!r}.")
         name, first, last = match[1] or "", int(match[2]), int(match[3] or match[2])
+        if last < first:
+            raise ForensicsError(f"--include-lines: {text} runs backwards.")
         group = next((group for group in groups if any(source.path.endswith(name) for source in group)), None)
         if group is None:
             raise ForensicsError(f"--include-lines: this session has no file named {name!r}.")
@@ -79,7 +82,11 @@ def _asked_for(ranges: Sequence[str], groups: list[tuple[Source, ...]]) -> Itera
         yield from ((group, min(seqs)), (group, max(seqs)))
 
 
-def write_excerpts(cuts: Sequence[Cut], redactor: Redactor, bundle: Path) -> list[Excerpt]:
+def write_excerpts(
+    cuts: Sequence[Cut], redactor: Redactor, bundle: Path, is_own: Callable[[Place, Json], bool]
+) -> list[Excerpt]:
+    """Another session's records are redacted in full, even where the text of this one's is kept."""
+    strict = Redactor() if isinstance(redactor, Masker) else redactor
     folder = bundle / "excerpt"
     folder.mkdir(exist_ok=True)
     for stale in folder.iterdir():
@@ -92,7 +99,8 @@ def write_excerpts(cuts: Sequence[Cut], redactor: Redactor, bundle: Path) -> lis
                     break
                 if place.seq >= excerpt.cut.first or (place.seq == 0 and _describes_the_file(record)):
                     excerpt.origins.append(place)
-                    file.write(_line(place, record, redactor).encode() + b"\n")
+                    chosen = redactor if isinstance(record, dict) and is_own(place, record) else strict
+                    file.write(_line(place, record, chosen).encode() + b"\n")
     return excerpts
 
 

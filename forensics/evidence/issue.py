@@ -9,7 +9,7 @@ from typing import NamedTuple
 from forensics.detect.judge import Outcome
 from forensics.detect.rates import rates
 from forensics.detect.reload import reload
-from forensics.detect.rules import Rule
+from forensics.detect.rules import Rule, references_for
 from forensics.detect.scan import Scan
 from forensics.evidence.excerpt import Excerpt
 from forensics.evidence.redact import Redactor
@@ -59,9 +59,11 @@ def render_issue(
             tracker=tracker,
             engine=_title(redactor, finding.engine, finding.engine_version),
             version=redactor.version(finding.engine_version),
-            model=session.model and redactor.word(session.model),
-            entrypoint=session.entrypoint and redactor.word(session.entrypoint),
-            host=session.host and redactor.word(session.host),
+            model=_if_kept(redactor, session.model),
+            entrypoint=_if_kept(redactor, session.entrypoint),
+            host=_if_kept(redactor, session.host),
+            summary=re.sub(r"^You sent|(?<=, until )you sent", "I sent", twin.summary),
+            references=references_for(rule, finding.engine),
             system=next((name for path, name in _SYSTEMS.items() if re.match(path, session.project or "")), None),
             steps=_steps(twin.evidence, bundle),
             searched=_searched(finding, excerpts),
@@ -79,6 +81,11 @@ def render_issue(
         )
     )
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+
+
+def _if_kept(redactor: Redactor, name: str | None) -> str | None:
+    """A stand-in is no answer to a form's question, so that is left for the person to fill in."""
+    return name if name and redactor.word(name) == name else None
 
 
 def _title(redactor: Redactor, engine: str, version: str | None) -> str:

@@ -48,7 +48,7 @@ class Overview:
 
     def _version(self, session: Session) -> str:
         version = self._veil.version(session.engine_version)
-        return engine_title(self._veil.engine(session.engine), version or "(version not recorded)")
+        return engine_title(self._veil.engine(session.engine), version) if version else "an unknown version"
 
     def _rule_row(self, name: str) -> RuleRow:
         rule = self._scan._rules[name]

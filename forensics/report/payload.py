@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from forensics.detect.rules import references_for
 from forensics.detect.scan import Scan
 from forensics.ingest.values import Json
 from forensics.report.details import Detail, details
@@ -15,8 +16,8 @@ from forensics.results import Evidence, Finding
 
 _MOST_FINDINGS = 6_000
 _MOST_SESSIONS_WITHOUT_FINDINGS = 200
-_FINDING_BYTES, _CHART_BYTES, _RECORD_BYTES = 7_500_000, 6_500_000, 5_000_000
-_BYTES_PER_ITEM = 260
+_FINDING_BYTES, _CHART_BYTES, _RECORD_BYTES = 6_500_000, 8_500_000, 3_500_000
+_BYTES_PER_ITEM, _BYTES_PER_FOCUS = 300, 700
 _QUOTE_CHARACTERS = 2_000
 
 
@@ -34,7 +35,8 @@ class Payload:
         others = [s.session_id for s in scan.sessions if s.session_id not in affected] if draw_every_session else []
         self._drawn = [*affected, *others[:_MOST_SESSIONS_WITHOUT_FINDINGS]]
         self._record_share = _RECORD_BYTES // max(1, sum(len(finding.evidence) for finding in findings))
-        most_items = max(12, min(5_000, _CHART_BYTES // _BYTES_PER_ITEM // max(1, len(self._drawn))))
+        room = _CHART_BYTES - _BYTES_PER_FOCUS * len(findings)
+        most_items = max(12, min(5_000, room // _BYTES_PER_ITEM // max(1, len(self._drawn))))
         if not veil.hides:
             for finding in findings:
                 self._add_finding(finding)
@@ -45,11 +47,15 @@ class Payload:
     def data(self) -> Json:
         veil, scan, drawn = self._veil, self._scan, set(self._drawn)
         used = {row["rule"] for row in self._rows.values()}
-        shown = ("title", "why", "remedy", "absent", "look_alikes", "references", "preview")
+        engines = {row["family"] for row in self._rows.values()}
+        shown = ("title", "why", "remedy", "absent", "preview")
         return {
             "findings": [self._rows[finding.id] for finding in scan.findings if finding.id in self._rows],
             "rules": {
-                name: {key: getattr(rule, key) for key in shown} for name, rule in scan._rules.items() if name in used
+                name: {key: getattr(rule, key) for key in shown}
+                | {"references": {e: references_for(rule, e) for e in engines}}
+                for name, rule in scan._rules.items()
+                if name in used
             },
             "sessions": {
                 veil.word(session.session_id): {
@@ -85,6 +91,7 @@ class Payload:
             "confidence": finding.confidence,
             "session": finding.session_id,
             "engine": engine_title(finding.engine, finding.engine_version),
+            "family": finding.engine,
             "time": finding.time,
             "summary": finding.summary,
             "quote": quote,
@@ -100,7 +107,7 @@ class Payload:
         return [path, step.line, step._anchor.time, step.note]
 
     def _add_detail(self, detail: Detail) -> None:
-        if self._fits("charts", _CHART_BYTES + 2_500_000, [detail.chart, detail.focus]):
+        if self._fits("charts", _CHART_BYTES, [detail.chart, detail.focus]):
             self._charts[detail.session_id] = detail.chart
         kept: dict[tuple[str, int], int] = {}
         for key, record in detail.records.items():

@@ -4,6 +4,7 @@ severity = "high"
 needs = ["tasks", "interrupts"]
 only_with = ["interrupt_requested", "interrupt_acknowledged", "interrupt_noted", "message_sent"]
 summary = "A {means} aimed at the turn {verb} {work}, which nobody asked to stop."
+headline = "A {means} aimed at the turn also kills background work"
 expected = "Stopping a turn leaves background work running, or says what else it stopped."
 why = "Paid work is lost, and the model may go on waiting for it."
 remedy = "Start the work again. A host can prevent this by declaring `perTaskStopAffordance`."

@@ -1,5 +1,5 @@
 /*
-title = "The model wrote a turn in your name"
+title = "The model wrote a turn in the user's name"
 severity = "high"
 needs = ["replies"]
 only_with = ["speaker_line"]

@@ -4,6 +4,7 @@ severity = "high"
 needs = ["hooks"]
 only_with = ["hook_failed"]
 summary = "The {event} hook{command} failed {times}{code}, and {effect}.{error}"
+headline = "A {event} hook fails{code}, and nothing is blocked"
 expected = "A hook that cannot run is reported where the user will see it, and a guard that fails does not let the action through."
 why = "A guard that you rely on is not checking anything."
 remedy = "Run the hook's command by hand and mend it. Only exit code 2 blocks; 127 means that it was not found."

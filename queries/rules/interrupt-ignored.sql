@@ -4,6 +4,7 @@ severity = "high"
 needs = ["interrupt_receipts"]
 only_with = ["interrupt_acknowledged"]
 summary = "A Stop was acknowledged just before turn {turn} began, and the turn ran in full{cost}."
+headline = "An interrupt sent just before turn {turn} begins is acknowledged, and the turn runs in full"
 expected = "A Stop that follows a prompt cancels that prompt's turn, or its answer says that it did nothing."
 why = "The turn that you tried to cancel runs its tools and is billed."
 remedy = "In the host, set `cancel_queued` on the interrupt, or send it again when the turn's `init` arrives."

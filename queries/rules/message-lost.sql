@@ -4,6 +4,7 @@ severity = "high"
 needs = ["queue"]
 only_with = ["message_sent", "message_queued"]
 summary = "{opening} and {verdict}."
+headline = "A message sent{busy} never reaches the model"
 expected = "A message that was accepted is either read by the model, or handed back as undelivered."
 why = "The instruction looks sent, and the model carries on without it. Often it was a correction."
 remedy = "Send it again. To be safe, let a running tool finish before you press Stop or close the session."
@@ -25,7 +26,7 @@ references = [
 */
 SELECT
     m.session_id,
-    m.session_id || '/' || message_id AS subject,
+    coalesce(own_id(m.session_id, behind), m.session_id) || '/' || message_id AS subject,
     CASE
         WHEN fate = 'waiting' THEN 'undecided'
         WHEN fate = 'delivered' OR fate_detail = 'requested' THEN 'clear'
@@ -41,8 +42,8 @@ SELECT
     m.text AS quote,
     coalesce(' while ' || c.tool || ' was running', '') AS busy,
     CASE fate_detail
-        WHEN 'unexplained' THEN 'It was withdrawn, and the log does not say by whom: you may have taken it back.'
-        WHEN 'log_ends' THEN 'The session may still be running, or the log may be cut short. Scan it again later.'
+        WHEN 'unexplained' THEN 'It was withdrawn, and the log does not say by whom: it may have been taken back on purpose.'
+        WHEN 'log_ends' THEN 'The session may still be running, or the log may be cut short. Scan it again before you resend.'
         ELSE 'It may have been read without a record. Ask the model, or add the transcript or a capture to the scan.'
     END AS doubt,
     fate_detail IN ('overtaken', 'log_ends') AS is_open,
@@ -50,14 +51,15 @@ SELECT
     settled AS searched_to,
     [
         cite('sent', sent, CASE
-            WHEN queued IS NULL AND m.text IS NULL THEN 'sent at some time before this, it seems'
-            WHEN queued IS NULL THEN 'sent' || busy
-            WHEN a.digest IS NULL AND a.name IS NOT NULL THEN 'sent; joined to the queue''s record by time alone'
+            WHEN queued IS NULL AND m.text IS NULL THEN 'a message seems to have been sent at some time before this'
+            WHEN queued IS NULL THEN 'the message was sent' || busy
+            WHEN a.digest IS NULL AND a.name IS NOT NULL THEN 'the message was sent (joined to the queue by time alone)'
+            ELSE 'the message was sent'
         END),
-        cite('queued', if(arrived = sent, queued, coalesce(arrived, queued)), 'queued' || busy),
+        cite('queued', if(arrived = sent, queued, coalesce(arrived, queued)), 'it was queued' || busy),
         cite('interrupted', if(fate <> 'delivered' AND c.outcome <> 'ok' AND c.result_at <= settled_at, c.result, NULL),
             c.tool || ' was cut short, and the queue was not read'),
-        cite(if(fate = 'stranded', 'never delivered', fate), settled, coalesce(fate_note, fate || if(fate = 'withdrawn', ' from the queue, undelivered', '')))
+        cite(if(fate = 'stranded', 'never delivered', fate), settled, coalesce(fate_note, 'it was ' || fate || if(fate = 'withdrawn', ' from the queue, undelivered', '')))
     ] AS evidence
 FROM messages AS m
 JOIN events AS a ON a.event_id = coalesce(arrived, queued, sent)

@@ -4,6 +4,7 @@ severity = "medium"
 needs = ["queue", "clock", "tools"]
 only_with = ["message_sent", "message_queued"]
 summary = "{message} waited {wait} behind {call}. {meanwhile}"
+headline = "A message waits {wait} behind a running {tool} call"
 expected = "A message meant for now is read within moments, and not when the running tool happens to return."
 why = "The model keeps working on what you were trying to correct."
 remedy = "Check what was done meanwhile. To be heard at once, press Stop and then send."
@@ -21,12 +22,13 @@ typed_seconds = 60  # where the log has no priority
 */
 SELECT
     session_id,
-    session_id || '/' || message_id AS subject,
+    coalesce(own_id(session_id, call_id), session_id) || '/' || message_id AS subject,
     if(if(priority = 'now', blocked_seconds > $seconds, call_id IS NOT NULL AND waited_seconds > $typed_seconds),
         'proven', 'clear') AS confidence,
     if(priority = 'now', 'medium', 'low') AS severity,
     coalesce(quoted(text), 'A message') || if(priority = 'now', ', meant for now,', '') AS message,
     duration(waited_seconds) AS wait,
+    tool,
     concat_ws(' ', tool, quoted(target), if(started IS NULL, '(running, or waiting for permission)', NULL)) AS call,
     CASE changes
         WHEN 0 THEN 'No edit or command finished meanwhile.'

@@ -3,6 +3,7 @@ title = "A tool ran, but the model was told that it was rejected"
 severity = "high"
 needs = ["tools", "rejections"]
 summary = "{call} {ran} before it was stopped, yet its result says that it was rejected."
+headline = "{tool} is reported as rejected when it is stopped in mid-run"
 expected = "The result of a tool that was stopped in mid-run says that it had started, and that its effects are unknown."
 why = "The model goes on as if nothing had changed."
 remedy = "Check what the call left behind, and tell the model that it ran."
@@ -25,6 +26,7 @@ SELECT
     END AS confidence,
     CASE WHEN effect IN ('write', 'run') THEN 'high' WHEN effect IN ('agent', 'other') THEN 'medium' ELSE 'low' END
         AS severity,
+    tool,
     concat_ws(' ', tool, quoted(target)) AS call,
     concat(
         if(started IS NULL, 'seems to have run', 'ran'),

@@ -4,9 +4,10 @@ severity = "high"
 needs = ["interrupts", "tools"]
 only_with = ["interrupt_requested", "interrupt_acknowledged", "interrupt_noted", "process_signalled"]
 summary = "After the {means}, the cancelled turn {what}{how_long}."
+headline = "Tool calls still run after {means}"
 expected = "After a cancel, an open call gets one closing error, its process ends, and no new call is made."
 why = "Files change and tokens are spent after you said stop."
-remedy = "Check what those calls did. If a launcher stands between host and engine, make it pass signals on."
+remedy = "Check what those calls did, and end any that still run. If it was a signal, check that no launcher swallows it."
 out_of = "cancelled turns"
 look_alikes = [
     "The one closing error result of the call that was cut short.",

@@ -15,6 +15,11 @@ from forensics.ingest.vocabulary import Capability
 _DELIBERATE_BLOCK = 2
 
 
+def is_greeting(frame: Json) -> bool:
+    """The answer to `initialize`, which in output alone is the only sign of a new process."""
+    return "commands" in mapping(mapping(frame.get("response")).get("response"))
+
+
 class Exchange:
     def __init__(self, log: Log, unknown: Counter[str]) -> None:
         self.log = log
@@ -29,7 +34,7 @@ class Exchange:
         self._was_aborted = False
         self._is_running = False
         self._closed_at: Place | None = None
-        self._seen: set[str] = set()
+        self._seen: set[tuple[str | None, str]] = set()
 
     def from_host(self, place: Place, frame: Json) -> None:
         self.saw_host, place.version = True, self.log.version
@@ -44,14 +49,14 @@ class Exchange:
                 self.control.cancel(place, frame, from_host=True)
 
     def from_engine(self, place: Place, frame: Json) -> None:
-        log, kind = self.log, frame.get("type")
+        log, kind = self.log, string(frame.get("type"))
         self.saw_engine, place.record_id = True, string(frame.get("uuid"))
         place.time = place.time or moment(frame.get("written_at") or frame.get("timestamp"))
         place.version = log.version
-        if place.record_id and kind in ("user", "assistant", "result"):
-            if place.record_id in self._seen:
+        if place.record_id:
+            if (kind, place.record_id) in self._seen:
                 return
-            self._seen.add(place.record_id)
+            self._seen.add((kind, place.record_id))
         log.agent = string(frame.get("parent_tool_use_id")) if kind in ("user", "assistant") else None
         match kind:
             case "assistant":
@@ -88,6 +93,10 @@ class Exchange:
             self._process_ended(place, "gone", "the engine's process ended with it unread")
 
     def end_turn(self, place: Place, outcome: str) -> Event:
+        if not self._turns and self.log.turn is None:
+            # The log began in mid-turn, so what looked like an idle engine was not one.
+            for earlier in self.log.events:
+                earlier.turn = earlier.turn or 0
         event = self.log.add(place, "turn_ended", place.record_id, status=outcome)
         self._was_aborted, self.log.turn = outcome == "aborted", None
         self.inbox.turn_ended()
@@ -97,7 +106,7 @@ class Exchange:
         log = self.log
         if self.saw_engine and self._closed_at:
             self.inbox.strand(self._closed_at, "log_ends", "the host closed the engine with it unread")
-        elif self.saw_engine:
+        elif self.saw_engine and log.turn is not None:  # a prompt to an idle engine is about to be read
             self.inbox.strand(last, "log_ends", "the log ends with it unread")
         if not (self.saw_host and self.saw_engine):
             log.richness = Richness.ONE_WAY
@@ -122,8 +131,7 @@ class Exchange:
         self.inbox.turn_started(place)
 
     def _response(self, place: Place, frame: Json) -> None:
-        greeting = "commands" in mapping(mapping(frame.get("response")).get("response"))
-        if greeting and self._is_running and not self.saw_host:
+        if is_greeting(frame) and self._is_running and not self.saw_host:
             self._process_ended(place, "doubtful", "a new process began without it")
             self.log.add(place, "process_started", status="resumed")
         self.control.response(place, frame, from_host=False)

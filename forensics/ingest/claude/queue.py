@@ -116,7 +116,8 @@ class QueueLedger:
         self._removed, self._attached = Shelf(), Shelf()
         items = self._items_in_prompt(place, text)
         for item in items:
-            self._deliver(item, place, text if len(items) == 1 else None, place.record_id)
+            # A batch's record has the text of all of them, and the id of only one.
+            self._deliver(item, place, *((text, place.record_id) if len(items) == 1 else (None, None)))
             item.taken_at = self._dequeues.pop().place if self._dequeues else None
         if not items and self._dequeues and (guess := self._likeliest(self._dequeues[-1], author)):
             self._deliver(guess, place, text, place.record_id)

@@ -4,7 +4,8 @@ from typing import ClassVar
 from forensics.ingest.capture import is_unparsed_line, process_row
 from forensics.ingest.claude.control import ENGINE_REQUESTS
 from forensics.ingest.claude.switchboard import ENGINE_FRAMES, FRAMES, Switchboard
-from forensics.ingest.envelope import Unwrapped, time_of, unwrap
+from forensics.ingest.copies import Copies
+from forensics.ingest.envelope import Unwrapped, split_prefix, time_of, unwrap
 from forensics.ingest.log import Richness
 from forensics.ingest.source import Item, Place
 from forensics.ingest.values import Json, identifier, mapping, mappings, string
@@ -59,6 +60,7 @@ class StreamReader(Switchboard):
         self._engine_labels = {found.label for found in frames if found and _only_engine_writes(found.frame)}
         self._host_labels = {found.label for found in frames if found and _only_host_writes(found.frame)}
         self._open_requests: dict[str | None, bool] = {}
+        self._copies = Copies()
         self._request_ids: list[str] = []
         self._directions: set[bool] = set()
 
@@ -68,6 +70,8 @@ class StreamReader(Switchboard):
         return found is not None and found.frame["type"] in FRAMES and "sessionId" not in found.frame
 
     def feed(self, place: Place, record: Json) -> None:
+        if self._copies.is_copy(time_of(record) or split_prefix(place.prefix)[0], record):
+            return
         if row := process_row(record):
             place.time = time_of(record)
             self.process(place, row)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from forensics.ingest.claude.exchange import Exchange
+from forensics.ingest.claude.exchange import Exchange, is_greeting
 from forensics.ingest.claude.known import STREAM_BOOKKEEPING
 from forensics.ingest.log import Reader
 from forensics.ingest.source import Item, Place
@@ -45,6 +45,8 @@ class Switchboard(Reader):
         if kind not in FRAMES:
             self.keep_unknown(self._current.log if self._current else None, place, kind)
             return
+        if self._current and not self._current.saw_host and is_greeting(frame):
+            self._previous, self._current = self._current, None
         # A resuming process runs its first hooks under a session id that it then discards.
         if (session_id := string(frame.get("session_id"))) and "hook_id" not in frame:
             self._switch(place, session_id)

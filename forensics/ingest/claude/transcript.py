@@ -2,6 +2,7 @@ from collections.abc import Callable
 
 from forensics.ingest.claude.conversation import Conversation, Turn
 from forensics.ingest.claude.known import TRANSCRIPT_BOOKKEEPING
+from forensics.ingest.copies import Copies
 from forensics.ingest.log import Reader, Richness
 from forensics.ingest.sidecars import AGENT_META
 from forensics.ingest.source import Item, Place
@@ -56,6 +57,7 @@ class TranscriptReader(Reader):
             (found for _, record in head if type(record) is dict and (found := string(record.get("sessionId")))), None
         )
         self._turn_of: dict[str, Turn] = {}
+        self._copies = Copies()
         self._orphans: dict[str, tuple[Turn, Place]] = {}
         self._launched_by: str | None = None
 
@@ -75,7 +77,10 @@ class TranscriptReader(Reader):
             self._unhandled(place, record, uuid, parent)
             return
         if uuid and uuid in turn_of and len(uuid) == _UUID_LENGTH:
+            self._copies.is_replaying = True
             return  # a copy, made by a fork or a compaction
+        if kind == "queue-operation" and self._copies.is_copy(moment(get("timestamp")), record):
+            return
         conversation = self._current
         if not conversation or conversation.log.agent or get("isSidechain") or get("sessionId") != self._session:
             conversation = self._conversation(record, parent)

@@ -17,6 +17,7 @@ class Thread:
         self.log = log
         self._turns = 0
         self._pending: dict[str, str] = {}
+        self._steers: set[str] = set()
         self._passed_over: dict[str, str] = {}
         self._open_calls: dict[str, Event] = {}
         self._aborted_calls: set[str] = set()
@@ -24,6 +25,8 @@ class Thread:
 
     def sent(self, place: Place, message_id: str, params: Json, is_steer: bool) -> None:
         text = self._pending[message_id] = prose(params.get("input"))[:MESSAGE_TEXT]
+        if is_steer:
+            self._steers.add(message_id)
         self.log.add(
             place,
             "message_sent",
@@ -56,7 +59,8 @@ class Thread:
 
     def strand(self, place: Place, status: str, note: str) -> None:
         for message_id in [*self._passed_over, *self._pending]:
-            self.log.add(place, "message_stranded", message_id, status=status, text=note)
+            if status != "log_ends" or message_id in self._steers:  # a turn's own prompt is about to be read
+                self.log.add(place, "message_stranded", message_id, status=status, text=note)
         self._passed_over.clear()
         self._pending.clear()
 
