@@ -170,6 +170,14 @@ def test_a_redacted_report_keeps_the_findings_and_nothing_private(tmp_path, visi
     assert visit(tmp_path / "r.html").evaluate("data.findings.length") == len(forensics.scan(SAMPLES).findings)
 
 
+def test_sessions_in_later_batches_are_drawn_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("forensics.detect.reload.EVENTS_PER_BATCH", 1)
+    scan = forensics.scan([LOST, IGNORED])
+    forensics.write_report(scan, tmp_path / "r.html")
+    assert (tmp_path / "r.html").read_text(encoding="utf-8").count('"current":true') == 2
+    assert forensics.tables(scan, ["events"])["events"]["event_id"].is_unique().all()
+
+
 def test_five_thousand_findings_fit_in_one_page(tmp_path):
     for number in range(1000):
         log = Transcript()

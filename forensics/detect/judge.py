@@ -2,9 +2,9 @@
 
 import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from itertools import groupby
 
+from forensics.detect.collector import collector_paused
 from forensics.detect.findings import FindingBuilder
 from forensics.detect.rules import Rule
 from forensics.detect.run_rule import run_rule
@@ -33,18 +33,6 @@ def judge(units: Sequence[Unit], rules: Sequence[Rule]) -> list[Verdict]:
     return verdicts
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Parsing makes millions of objects, and the collector would search them again and again in vain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _batches(units: Sequence[Unit], verdicts: list[Verdict]) -> Iterator[tuple[Batch, dict[str, Verdict]]]:
     logs: list[Log] = []
     owners: dict[str, Verdict] = {}
@@ -58,7 +46,7 @@ def _batches(units: Sequence[Unit], verdicts: list[Verdict]) -> Iterator[tuple[B
         if events >= EVENTS_PER_BATCH:
             yield Batch(logs), owners
             logs, owners, events = [], {}, 0
-            gc.collect()  # readers leave cycles, which would otherwise pile up
+            gc.collect(0)  # readers leave cycles, which would otherwise pile up
     if logs:
         yield Batch(logs), owners
 

@@ -70,6 +70,7 @@ class Plan:
                     learned |= self._accept(unit, verdict)
                     self.sessions_from_cache += len(verdict.sessions)
             if not learned:
+                self._store.flush()
                 return [unit for unit in units if unit not in self.verdicts]
 
     def _record(self, units: list[Unit], verdicts: list[Verdict]) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from forensics.detect.judge import EVENTS_PER_BATCH, collector_paused
+from forensics.detect.collector import collector_paused
+from forensics.detect.judge import EVENTS_PER_BATCH
 from forensics.detect.scan import Scan
 from forensics.detect.verdict import Unit
 from forensics.ingest.log import Log

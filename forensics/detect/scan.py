@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from forensics.detect.collector import collector_paused
 from forensics.detect.coverage import coverage
 from forensics.detect.merge import merge
 from forensics.detect.options import Options, Selection
@@ -55,6 +56,7 @@ def default_paths() -> list[str]:
     raise ForensicsError(f"No logs were found in {looked}. Name the files or folders to scan.")
 
 
+@collector_paused()
 def run_scan(
     paths: Sequence[str],
     options: Options,

@@ -1,7 +1,6 @@
 """A first look at a file, cheap enough to take before any work is handed out."""
 
 import re
-from dataclasses import replace
 
 from forensics.ingest.limits import Refused
 from forensics.ingest.opening import open_regular
@@ -35,7 +34,7 @@ def _database_parts(file: Source) -> list[tuple[Source, list[str]]]:
     except (OSError, Refused):
         parts = {}
     sources = [
-        (replace(file, size=size, stamp=f"{size}:{checksum}", part=part), [part])
+        (file._replace(size=size, stamp=f"{size}:{checksum}", part=part), [part])
         for part, (size, checksum) in parts.items()
     ]
-    return sources or [(replace(file, part=""), [])]
+    return sources or [(file._replace(part=""), [])]

@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from forensics.ingest.values import Json
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(NamedTuple):
     """A file, or one session's part of a database."""
 
     path: str

@@ -62,7 +62,7 @@ def details(
 
 def _sessions(batch: Batch) -> dict[str, tuple[Log, range]]:
     found: dict[str, tuple[Log, range]] = {}
-    end = 0
+    end = batch.first_id
     for log in batch.logs:
         primary, ids = found.get(log.session_id, (log, range(end, end)))
         end += len(log.events)

@@ -47,6 +47,8 @@ class Cache:
             return None
         key, wanted = os.fsencode(name), os.fsencode(stamp)
         try:
+            if not self._connection.in_transaction:
+                self._connection.execute("BEGIN")  # one lock for all look-ups, until the next flush
             row = self._connection.execute(
                 "SELECT body, checksum FROM entries WHERE name = ? AND stamp = ?", (key, wanted)
             ).fetchone()
@@ -64,8 +66,11 @@ class Cache:
 
     def flush(self) -> None:
         pending, self._pending = self._pending, []
-        if self._connection and pending:
+        if self._connection:
             try:
+                self._connection.rollback()
+                if not pending:
+                    return
                 with self._connection:
                     self._connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", pending)
                     self._connection.execute(
