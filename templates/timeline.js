@@ -5,7 +5,7 @@ function visibleTicks(chart, [start, end], width) {
   const ticks = { tickvals: [], ticktext: [] };
   chart.ticks.tickvals.forEach((x, index) => {
     const previous = ticks.tickvals.at(-1) ?? -Infinity;
-    if (x >= start && x <= end && x - previous >= apart && chart.ticks.ticktext[index]) {
+    if (x >= start && x <= end - apart / 2 && x - previous >= apart && chart.ticks.ticktext[index]) {
       ticks.tickvals.push(x);
       ticks.ticktext.push(chart.ticks.ticktext[index]);
     }

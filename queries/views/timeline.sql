@@ -25,9 +25,12 @@ WITH items AS (
     JOIN logs USING (session_id, log_id)
     WHERE is_primary
     UNION ALL
-    SELECT 'tools', if(outcome IN ('ok', 'error', 'elided'), 'tool', 'cut'), called, result,
+    SELECT 'tools', if(outcome IN ('ok', 'error', 'elided'), 'tool', 'cut'), called, coalesce(result, ends.event_id),
         concat(tool, ' ' || quoted(target), ': ', coalesce(replace(outcome, 'unknown', 'outcome unknown'), 'no result'))
     FROM tool_calls
+    JOIN events AS c ON c.event_id = called
+    ASOF LEFT JOIN (SELECT * FROM events WHERE kind IN ('process_exited', 'process_started', 'compaction')) AS ends
+        ON ends.log_id = c.log_id AND called < ends.event_id
     UNION ALL
     SELECT 'tools', 'tool', result, finished, tool || ' is still running'
     FROM logged_calls
