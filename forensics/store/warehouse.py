@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -23,7 +24,9 @@ def connect(threads: int | None = None, spill_folder: str = "") -> duckdb.DuckDB
             **({"threads": threads} if threads else {}),
         }
     )
-    connection.execute("SET enable_progress_bar = false")
+    # In a notebook without ipywidgets the bar is already off, and DuckDB refuses the setting.
+    with suppress(duckdb.InvalidInputException):
+        connection.execute("SET enable_progress_bar = false")
     connection.execute(macros())
     return connection
 
