@@ -28,7 +28,7 @@ class Transcript:
                 "parentUuid": self.parent,
                 "uuid": str(uuid.uuid4()),
                 "version": self.version,
-                "cwd": "/work/app",
+                "cwd": "/project/app",
             }
             self.parent = record["uuid"]
         self.records.append(record | fields)

@@ -4,12 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from forensics.cli.output import note, progress_bar
 from forensics.errors import ForensicsError
+from forensics.report.text import counted, location
+from forensics.results import Severity
 
 if TYPE_CHECKING:
     from forensics.detect.config import Config
@@ -20,8 +22,6 @@ if TYPE_CHECKING:
 def option(*names: str, help: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
-
-Level = Literal["high", "medium", "low", "info"]
 
 Paths = Annotated[
     list[str] | None,
@@ -36,7 +36,7 @@ Select = Annotated[
     option("--select", metavar="RULES", help="Run only these: names or patterns with commas, `default`, or `all`."),
 ]
 Ignore = Annotated[list[str] | None, option("--ignore", metavar="RULES", help="Leave these rules out.")]
-MinSeverity = Annotated[Level | None, option("--min-severity", help="Hide findings below this severity.")]
+MinSeverity = Annotated[Severity | None, option("--min-severity", help="Hide findings below this severity.")]
 ProvenOnly = Annotated[bool, option("--proven-only", help="Hide suspected findings.")]
 Since = Annotated[str | None, option("--since", metavar="WHEN", help="Only from this UTC date, or age such as 7d, on.")]
 SessionId = Annotated[str | None, option("--session", metavar="ID", help="Only sessions whose id begins with this.")]
@@ -94,18 +94,17 @@ def scanned(paths: Sequence[str] | None, options: "Options") -> "Scan":
 
 def say_what_was_found(scan: "Scan") -> None:
     from forensics.ingest.locations import usual_locations
-    from forensics.report.text import counted
 
-    for location in usual_locations():
-        roots = tuple(map(os.path.abspath, location.paths))
+    for usual in usual_locations():
+        roots = tuple(map(os.path.abspath, usual.paths))
         files = sum(file.location.startswith(roots) for file in scan._discovery.files)
-        note(f"{location.program}: {counted(files, 'file') if files else 'nothing'} in {location.home}")
+        note(f"{usual.program}: {counted(files, 'file') if files else 'nothing'} in {usual.home}")
 
 
 def warn_of_problems(scan: "Scan") -> None:
     """For output formats that have no place for them."""
     for problem in scan.problems[:5]:
-        note(f"{problem.path}{f':{problem.line}' if problem.line else ''}: {problem.message}")
+        note(f"{location(problem.path, problem.line)}: {problem.message}")
     if len(scan.problems) > 5:
         note(f"… and {len(scan.problems) - 5:,} more problems, listed by `forensics scan --format json`.")
 

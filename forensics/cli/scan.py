@@ -7,7 +7,7 @@ from forensics.cli import common
 from forensics.cli.common import option
 from forensics.cli.output import console, emit, note
 from forensics.errors import ForensicsError
-from forensics.results import SEVERITIES
+from forensics.results import SEVERITIES, Severity
 
 Format = Literal["text", "json", "jsonl", "csv", "markdown"]
 
@@ -27,7 +27,7 @@ def scan(
     proven_only: common.ProvenOnly = False,
     since: common.Since = None,
     session: common.SessionId = None,
-    fail_on: Annotated[common.Level | None, option("--fail-on", help="Exit 1 on a finding this severe.")] = None,
+    fail_on: Annotated[Severity | None, option("--fail-on", help="Exit 1 on a finding this severe.")] = None,
     baseline: Annotated[Path | None, option("--baseline", metavar="FILE", help="Hide the findings in it.")] = None,
     update_baseline: Annotated[bool, option("--update-baseline", help="Accept today's findings into it.")] = False,
     rules: common.RuleFolders = None,

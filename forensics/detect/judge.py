@@ -63,8 +63,7 @@ class Outcome:
         self._builder = FindingBuilder(warehouse.batch)
         kinds = {event.kind for event in warehouse.batch.events}
         rules = [rule for rule in rules if not rule.only_with or not kinds.isdisjoint(rule.only_with)]
-        warehouse.build(view for rule in rules for view in views_in(rule.sql, strictly=rule.is_built_in))
-        warehouse.lock()
+        _prepare(warehouse, rules)
         for rule in rules:
             self._apply(warehouse, rule)
 
@@ -80,6 +79,11 @@ class Outcome:
                 session._tallies[rule.name] = tally._replace(**{row["confidence"]: row["occasions"]})
                 if row["confidence"] == "clear" and row["evidence"]:
                     self.controls[rule.name, session.session_id] = self._builder.evidence(row)
+
+
+def _prepare(warehouse: Warehouse, rules: Sequence[Rule]) -> None:
+    warehouse.build(view for rule in rules for view in views_in(rule.sql, strictly=rule.is_built_in))
+    warehouse.lock()
 
 
 def _summary(logs: list[Log]) -> Session:
@@ -106,7 +110,6 @@ def _summary(logs: list[Log]) -> Session:
 
 def try_rules(rules: Sequence[Rule]) -> None:
     with Warehouse(Batch([])) as warehouse:
-        warehouse.build(view for rule in rules for view in views_in(rule.sql, strictly=rule.is_built_in))
-        warehouse.lock()
+        _prepare(warehouse, rules)
         for rule in rules:
             run_rule(warehouse, rule)

@@ -9,29 +9,25 @@ from forensics.ingest.envelope import DIRECTION_FIELDS, TIME_FIELDS
 from forensics.ingest.replies import WRAPPERS
 from forensics.ingest.sidecars import AGENT_META
 from forensics.ingest.tools import EFFECTS
+from forensics.ingest.values import words
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-TIME_KEYS = _words("completed created emittedAtMs ran streamed time_created written_at") | set(TIME_FIELDS)
-VERSION_KEYS = _words("claude_code_version cliVersion cli_version version")
-COMMAND_KEYS = _words("cmd command")
-NUMBER_KEYS = TIME_KEYS | _words("""
+TIME_KEYS = words("completed created emittedAtMs ran streamed time_created written_at") | set(TIME_FIELDS)
+VERSION_KEYS = words("claude_code_version cliVersion cli_version version")
+COMMAND_KEYS = words("cmd command")
+NUMBER_KEYS = TIME_KEYS | words("""
     apiErrorStatus api_error_status attempt cache_creation_input_tokens cache_read_input_tokens code durationMs
     duration_ms elapsedTimeSeconds elapsed_time_seconds error_status exitCode exit_code failedHookErrorIndexes
     input_tokens maxRetries max_retries num_turns ordinal output_tokens retryAttempt user_input_order
 """)
 # What is under these was written by a person, a model or a tool, so no time, version or number in it is trusted.
-FREE_KEYS = _words("action arguments changes input output toolUseResult tool_use_result")
+FREE_KEYS = words("action arguments changes input output toolUseResult tool_use_result")
 KEYS = (
     NUMBER_KEYS
     | VERSION_KEYS
     | COMMAND_KEYS
     | FREE_KEYS
     | set(DIRECTION_FIELDS)
-    | _words("""
+    | words("""
         agentId aggregatedOutput assistantMessageID attachment backgroundTaskId behavior call_ended call_id
         cancel_queued cancelled commandActions commandUuid capabilities command_uuid compactMetadata compact_metadata
         content cwd data delivery description directory entrypoint error eventId exit file_path formatted frame
@@ -49,7 +45,7 @@ KEYS = (
     """)
 )
 # The engines' own field names, whose values nothing needs.
-NAMED_KEYS = known.MESSAGE_FIELDS | _words("""
+NAMED_KEYS = known.MESSAGE_FIELDS | words("""
     agents cache_creation commandMode commands container context_management deliveryId diagnostics fast_mode_state
     hookCount inference_geo isUsingOverage iterations level mcp_servers modelUsage output_file output_style
     output_tokens_details permissionMode plugins preventedContinuation rendered renderedRole run_id server_tool_use
@@ -69,7 +65,7 @@ WORDS = (
         markers.REJECTED_SUMMARY,
         *markers.INTERRUPTED,
     }
-    | _words("""
+    | words("""
         attachment call-started progress queue-operation enqueue dequeue remove popAll popOne absorbed_mid_turn
         cleared_on_cancel delivered_to_agent queued_command hook_non_blocking_error hook_cancelled
         hook_blocking_error hook_stopped_continuation hook_progress bash_progress agent_progress mcp_progress

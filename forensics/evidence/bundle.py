@@ -76,7 +76,7 @@ def _shortest_excerpt(
         real = wanted.union(
             *(_lines_in_excerpts(o, excerpts, bundle) for o in others if o.session_id == finding.session_id)
         )
-        is_whole = all(cut.first <= 0 and cut.last > 1 << 60 for cut in cuts)
+        is_whole = all(cut.is_whole for cut in cuts)
         if twins and (is_whole or all(not _lines(f).isdisjoint(real) for f in rescan.findings)):
             return redactor, excerpts, replace(rescan, findings=twins[:1], problems=[])
     hint = "" if keep_text else " The rule may depend on text that redaction replaces: try --keep-text."

@@ -33,6 +33,10 @@ class Cut:
     first: int
     last: int
 
+    @property
+    def is_whole(self) -> bool:
+        return self.first <= 0 and self.last >= _EVERYTHING
+
 
 @dataclass
 class Excerpt:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from forensics.ingest.log import Event, Log, Richness
+from forensics.times import has_date
 
 _SAME_MESSAGE_MS = 5_000
 _SAME_TEXT_MS = 120_000
@@ -66,7 +67,6 @@ class _Message:
     digest: int | None = None
     time: int | None = None
     behind: str | None = None
-    is_delivered: bool = False
 
 
 def _link_messages(logs: list[Log]) -> None:
@@ -93,7 +93,6 @@ def _messages(log: Log) -> list[_Message]:
             message.digest = message.digest or event.digest
             message.time = message.time or event.place.time
             if event.kind == "message_delivered":
-                message.is_delivered = True
                 message.names.update(filter(None, [event.parent]))
             else:
                 message.behind = message.behind or event.parent
@@ -152,7 +151,7 @@ def _pair_by_text(theirs: list[_Message], ours: dict[_Message, None]) -> list[_M
 
 
 def _distance(first: _Message, second: _Message) -> int:
-    has_dates = first.time and second.time and min(first.time, second.time) > 10**11
+    has_dates = has_date(first.time) and has_date(second.time)
     return abs((first.time or 0) - (second.time or 0)) if has_dates else 0
 
 

@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import ClassVar
 
 from forensics.ingest.source import Item, Place, Source
-from forensics.ingest.values import Json
+from forensics.ingest.values import Json, digest
 from forensics.ingest.vocabulary import Capability, Kind
 
 SHORT_TEXT = 200
@@ -75,6 +75,11 @@ class Log:
         event = Event(place, kind, id, parent, name, status, text, digest, amount, self.turn, self.agent)
         self.events.append(event)
         return event
+
+    def add_unqueued_message(self, place: Place, message_id: str | None, author: str, text: str) -> None:
+        """A message of which the log shows only the delivery."""
+        message_id, text = message_id or f"record-{place.seq}", text[:MESSAGE_TEXT]
+        self.add(place, "message_delivered", message_id, name=author, status="recorded", text=text, digest=digest(text))
 
 
 class Reader:

@@ -88,3 +88,7 @@ def release(version: str | None) -> tuple[int, ...]:
     """A version as numbers that can be compared; empty when it is unknown."""
     match = _VERSION.match(version or "")
     return tuple(map(int, match.groups())) if match else ()
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())

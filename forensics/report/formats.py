@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 import orjson
 
 from forensics.detect.scan import Scan
-from forensics.report.text import counted, csv_cell, engine_title, markdown
-from forensics.results import Evidence, Finding, public_fields
+from forensics.report.text import counted, csv_cell, engine_title, location, markdown
+from forensics.results import Finding, public_fields
 
 _CSV_FIELDS = ("id", "rule", "severity", "confidence", "session_id", "engine", "engine_version", "time", "summary")
 _UNSAFE_ON_A_TERMINAL = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -26,17 +26,17 @@ def to_csv(rows: Iterable[Sequence[object]]) -> str:
     return buffer.getvalue()
 
 
-def location(step: Evidence) -> str:
-    return step.path if step.line is None else f"{step.path}:{step.line}"
-
-
 def findings_as_jsonl(findings: Iterable[Finding]) -> str:
     return "".join(to_json(public_fields(finding)) for finding in findings)
 
 
 def scan_as_csv(scan: Scan) -> str:
     rows = (
-        [*(getattr(finding, name) for name in _CSV_FIELDS), finding.project, " ".join(map(location, finding.evidence))]
+        [
+            *(getattr(finding, name) for name in _CSV_FIELDS),
+            finding.project,
+            " ".join(location(step.path, step.line) for step in finding.evidence),
+        ]
         for finding in scan.findings
     )
     return to_csv([[*_CSV_FIELDS, "project", "evidence"], *rows])
@@ -48,7 +48,8 @@ def scan_as_markdown(scan: Scan) -> str:
         engine = engine_title(finding.engine, finding.engine_version)
         lines += [f"## {finding.rule}: {finding.severity}, {finding.confidence}", "", markdown(finding.summary), ""]
         lines += [
-            f"{n}. {markdown(location(step))}: {markdown(step.note)}" for n, step in enumerate(finding.evidence, 1)
+            f"{n}. {markdown(location(step.path, step.line))}: {markdown(step.note)}"
+            for n, step in enumerate(finding.evidence, 1)
         ]
         lines += ["", markdown(finding.doubt)] if finding.doubt else []
         lines += ["", f"Finding `{finding.id}`, in session {markdown(finding.session_id)} on {markdown(engine)}.", ""]
@@ -59,5 +60,5 @@ def scan_as_markdown(scan: Scan) -> str:
     ]
     if scan.problems:
         lines += ["", "## Problems", ""]
-        lines += [f"- {markdown(p.path)}{f':{p.line}' if p.line else ''}: {markdown(p.message)}" for p in scan.problems]
+        lines += [f"- {markdown(location(p.path, p.line))}: {markdown(p.message)}" for p in scan.problems]
     return "\n".join(lines) + "\n"

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from forensics.detect.rules import Rule
 from forensics.detect.scan import Scan
-from forensics.report.text import base_name, counted, engine_title, printable, size
+from forensics.report.text import base_name, counted, engine_title, location, printable, size
 from forensics.results import SEVERITIES, Coverage, Evidence, Finding
 from forensics.times import time_of_day
 
@@ -89,7 +89,7 @@ class Terminal:
         name = printable(base_name(step.path))
         if len(name) > (20 if 0 < self._width < _ROOM_FOR_WHOLE_NAMES else 48):
             name = name[:8] + "…" + os.path.splitext(name)[1][:7]
-        return name if step.line is None else f"{name}:{step.line}"
+        return location(name, step.line)
 
     def _totals(self, scan: Scan) -> None:
         stats, proven = scan.stats, sum(finding.confidence == "proven" for finding in scan.findings)
@@ -136,7 +136,7 @@ class Terminal:
             self.line()
             self.line((counted(len(scan.problems), "problem"), "bold yellow"))
         for problem in scan.problems[:_PROBLEMS_SHOWN]:
-            self.line(f"  {short_path(problem.path)}" + (f":{problem.line}" if problem.line else ""))
+            self.line(f"  {location(short_path(problem.path), problem.line)}")
             self.prose(problem.message, 4, "dim")
         if len(scan.problems) > _PROBLEMS_SHOWN:
             self.prose(f"… and {len(scan.problems) - _PROBLEMS_SHOWN:,} more, listed in --format json.", 2)

@@ -41,6 +41,10 @@ def base_name(path: str | None) -> str:
     return re.split(r"[\\/]", path.rstrip("\\/"))[-1] or path if path else ""
 
 
+def location(path: str, line: int | None) -> str:
+    return path if line is None else f"{path}:{line}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -126,9 +126,8 @@ class Timeline:
         return [item for item in self._drawn_at.get(cited[-1], ()) if item.style not in _MARKS]
 
     def _y_of(self, event_id: int) -> float:
-        kind = self._batch.event(event_id).kind
-        lane = "host" if kind == "message_sent" else _LANE_BY_FAMILY.get(kind.partition("_")[0], "turns")
         event = self._batch.event(event_id)
+        lane = "host" if event.kind == "message_sent" else _LANE_BY_FAMILY.get(event.kind.partition("_")[0], "turns")
         same_thing = (
             item for item in self._items if item.lane == lane and self._batch.event(item.first).id == event.id
         )

@@ -43,6 +43,7 @@ class Experiment:
         self.bisection: Json | None = None
         self.say = say
         self._repeats, self._timeout, self._out = runs, timeout, out
+        self._script = repro_script(rule)
         self._scanning = threading.Lock()
 
     def measure(self, engine: str, variants: Sequence[str]) -> str:
@@ -92,12 +93,12 @@ class Experiment:
         if self._out and self.runs:
             self._out.mkdir(parents=True, exist_ok=True)
             (self._out / RESULTS).write_text(json.dumps(self.results(), indent=2) + "\n", encoding="utf-8")
-            (self._out / "repro.py").write_text(repro_script(self.rule), encoding="utf-8")
+            (self._out / "repro.py").write_text(self._script, encoding="utf-8")
 
     def _trial(self, engine: str, program: Path, variant: str, number: int, stop: threading.Event) -> Run:
         with tempfile.TemporaryDirectory(prefix="forensics-", ignore_cleanup_errors=True) as scratch:
             script, folder = Path(scratch, "repro.py"), Path(scratch, "run").resolve()
-            script.write_text(repro_script(self.rule), encoding="utf-8")
+            script.write_text(self._script, encoding="utf-8")
             folder.mkdir()
             failure = (
                 "stopped" if stop.is_set() else sandbox.run_trial(script, program, variant, folder, self._timeout, stop)

@@ -12,6 +12,7 @@ from typing import Any
 import platformdirs
 
 _KEPT_FOR_SECONDS = 30 * 86_400
+_CODES_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _LAYOUT = """
 CREATE TABLE IF NOT EXISTS entries (
     name BLOB PRIMARY KEY, stamp BLOB NOT NULL, body BLOB NOT NULL, checksum INTEGER NOT NULL, written INTEGER NOT NULL
@@ -93,14 +94,8 @@ class Cache:
 
     def _recover(self, error: Exception, may_rebuild: bool) -> None:
         self._close()
-        is_damaged = isinstance(error, sqlite3.Error) and getattr(
-            error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT
-        ) & 0xFF in (
-            sqlite3.SQLITE_CORRUPT,
-            sqlite3.SQLITE_NOTADB,
-            sqlite3.SQLITE_ERROR,
-        )
-        if is_damaged and may_rebuild:
+        primary_code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if isinstance(error, sqlite3.Error) and primary_code in _CODES_OF_DAMAGE and may_rebuild:
             for suffix in ("", "-journal"):
                 with suppress(OSError):
                     os.unlink(f"{self._path}{suffix}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from forensics.ingest.claude import markers
 from forensics.ingest.claude.dialogue import Dialogue
 from forensics.ingest.claude.queue import QueueLedger
-from forensics.ingest.log import MESSAGE_TEXT, SHORT_TEXT, Log
+from forensics.ingest.log import SHORT_TEXT, Log
 from forensics.ingest.source import Place
 from forensics.ingest.values import Json, digest, mapping, mappings, moment, number, prose, release, sequence, string
 
@@ -183,12 +183,8 @@ class Conversation:
             self._unqueued_message(place, text, markers.author_of(text, attachment))
 
     def _unqueued_message(self, place: Place, text: str, author: str) -> None:
-        text = text[:MESSAGE_TEXT]
-        message_id = place.record_id or f"record-{place.seq}"
         author = "system" if self.log.agent and author == "person" else author
-        self.log.add(
-            place, "message_delivered", message_id, name=author, status="recorded", text=text, digest=digest(text)
-        )
+        self.log.add_unqueued_message(place, place.record_id, author, text)
 
     def _interrupted(self, place: Place, record: Json) -> None:
         self.turn.aborted = self._is_idle = True

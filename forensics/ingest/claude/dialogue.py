@@ -102,17 +102,19 @@ class Dialogue:
         feedback = text.removeprefix(markers.STOP_HOOK_FEEDBACK).strip()
         self.log.add(place, "hook_blocked", text=feedback[:SHORT_TEXT], digest=digest(feedback))
 
-    def hook_failed(self, place: Place, command: str | None, event: str, error: str, **columns: object) -> None:
+    def hook_failed(
+        self, place: Place, command: str | None, event: str, error: str, call: object = None, exit_code: object = None
+    ) -> None:
         role = "guard" if event in ("PreToolUse", "PermissionRequest", "UserPromptSubmit") else "observer"
         self.log.add(
             place,
             "hook_failed",
             (command or f"{event} hook")[:SHORT_TEXT],
-            parent=string(columns.get("call")),
+            parent=string(call),
             name=event,
             status=f"{'named' if command else 'unnamed'}:{role}",
             text=error.strip()[:SHORT_TEXT],
-            amount=number(columns.get("exit_code")),
+            amount=number(exit_code),
         )
 
     def unique(self, call_id: str) -> str:

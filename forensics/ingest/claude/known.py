@@ -1,21 +1,18 @@
 """Record types and fields seen in real logs. Anything else is counted as unknown, and is never an error."""
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from forensics.ingest.values import words
 
 # Types that say nothing that a rule needs.
-TRANSCRIPT_BOOKKEEPING = _words("""
+TRANSCRIPT_BOOKKEEPING = words("""
     agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
     atis-latch bridge-session cost-state custom-title declined-call file-history-snapshot last-prompt mode
     permission-mode pr-link summary tag tools-used worktree-state
 """)
-STREAM_BOOKKEEPING = _words("""
+STREAM_BOOKKEEPING = words("""
     auth_status conversation_reset keep_alive prompt_suggestion rate_limit_event stream_event tool_use_summary
 """)
 
-MESSAGE_FIELDS = _words("""
+MESSAGE_FIELDS = words("""
     aborted isAbortedMidStream
     agentId agent_id apiBlockIndex apiErrorParams apiErrorStatus apiErrorType api_error_params api_error_status
     api_error_type attributionAgent attributionPlugin attributionSkill brief cwd effort entrypoint error

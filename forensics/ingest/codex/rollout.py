@@ -1,10 +1,10 @@
 import re
 
-from forensics.ingest.log import MESSAGE_TEXT, SHORT_TEXT, Event, Log, Reader, Richness
+from forensics.ingest.log import SHORT_TEXT, Event, Log, Reader, Richness
 from forensics.ingest.replies import add_speaker_line
 from forensics.ingest.source import Item, Place
 from forensics.ingest.tools import add_call, add_result
-from forensics.ingest.values import Json, digest, embedded, mapping, moment, number, prose, string
+from forensics.ingest.values import Json, embedded, mapping, moment, number, prose, string
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _BOOKKEEPING = ("world_state", "token_usage_record")
@@ -122,11 +122,8 @@ class RolloutReader(Reader):
     def _user_message(self, log: Log, place: Place, message_id: str | None, text: str) -> None:
         if log.turn is None:
             self._begin_turn(log, place, None)
-        self._reply, text = None, text[:MESSAGE_TEXT]
-        message_id = message_id or f"record-{place.seq}"
-        log.add(
-            place, "message_delivered", message_id, name="person", status="recorded", text=text, digest=digest(text)
-        )
+        self._reply = None
+        log.add_unqueued_message(place, message_id, "person", text)
 
     def _ensure_reply(self, log: Log, place: Place) -> Event:
         if self._reply is None:

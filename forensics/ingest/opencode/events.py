@@ -5,10 +5,10 @@ from forensics.ingest.opencode import parts
 from forensics.ingest.replies import add_speaker_line
 from forensics.ingest.source import Item, Place
 from forensics.ingest.tools import add_call
-from forensics.ingest.values import Json, digest, mapping, moment, string
+from forensics.ingest.values import Json, digest, mapping, moment, string, words
 
-_KNOWN_FAMILIES = frozenset(
-    "agent command integration model plugin project provider reference server session shell skill websearch".split()  # noqa: SIM905
+_KNOWN_FAMILIES = words(
+    "agent command integration model plugin project provider reference server session shell skill websearch"
 )
 
 

@@ -27,17 +27,7 @@ class _Thread:
         match message.get("type"):
             case "user":
                 self._ensure_turn(place)
-                text = (string(message.get("text")) or "")[:MESSAGE_TEXT]
-                message_id = place.record_id or f"record-{place.seq}"
-                log.add(
-                    place,
-                    "message_delivered",
-                    message_id,
-                    name="person",
-                    status="recorded",
-                    text=text,
-                    digest=digest(text),
-                )
+                log.add_unqueued_message(place, place.record_id, "person", string(message.get("text")) or "")
             case "assistant":
                 self._ensure_turn(place)
                 self._assistant(place, message)

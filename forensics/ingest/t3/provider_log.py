@@ -4,10 +4,9 @@ from typing import ClassVar
 from forensics.ingest.claude.exchange import Exchange
 from forensics.ingest.envelope import split_prefix, time_of
 from forensics.ingest.source import Item, Place
-from forensics.ingest.t3.sdk import SDK_SHOWS, SdkReader
+from forensics.ingest.t3.sdk import CLAUDE_PROVIDER, SDK_SHOWS, SdkReader
 from forensics.ingest.values import Json, mapping, string
 
-_CLAUDE = "claudeAgent"
 ROTATION = re.compile(r"\.(\d{1,3})$")
 
 
@@ -35,7 +34,7 @@ class ProviderLogReader(SdkReader):
         event = mapping(record.get("event"))
         place.time = split_prefix(place.prefix)[0] or time_of(record)
         provider = string(record.get("provider") or event.get("provider"))
-        if provider and provider != _CLAUDE:
+        if provider and provider != CLAUDE_PROVIDER:
             self.unsupported.setdefault(f"T3 Code's log of the provider {provider[:40]!r}", place)
         elif _is_v2(record):
             self._is_v2 = True

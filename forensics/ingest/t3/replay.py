@@ -1,5 +1,5 @@
 from forensics.ingest.source import Place
-from forensics.ingest.t3.sdk import SDK_SHOWS, SdkReader
+from forensics.ingest.t3.sdk import CLAUDE_PROVIDER, SDK_SHOWS, SdkReader
 from forensics.ingest.values import Json, mapping, string
 
 
@@ -21,7 +21,7 @@ class ReplayReader(SdkReader):
             return
         match record.get("type"):
             case "transcript_start":
-                if (provider := string(record.get("provider"))) and provider != "claudeAgent":
+                if (provider := string(record.get("provider"))) and provider != CLAUDE_PROVIDER:
                     self.unsupported[f"T3 Code's fixture for the provider {provider[:40]!r}"] = place
             case "expect_outbound":
                 self.outgoing(place, mapping(record.get("frame")))

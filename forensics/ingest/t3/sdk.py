@@ -7,6 +7,7 @@ from forensics.ingest.log import Richness
 from forensics.ingest.source import Place
 from forensics.ingest.values import Json, mapping, string
 
+CLAUDE_PROVIDER = "claudeAgent"
 SDK_SHOWS = STREAM_SHOWS - {"requests"}  # the SDK hides the control channel
 COMMANDS = frozenset({"query.open", "prompt.offer", "query.interrupt", "query.close"})
 _CHANGE_THE_MODEL = ("query.set_model", "query.set_permission_mode", "query.apply_flag_settings")

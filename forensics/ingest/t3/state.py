@@ -2,6 +2,7 @@ from forensics.ingest.claude.markers import author_of
 from forensics.ingest.database import DatabaseReader, Table
 from forensics.ingest.log import MESSAGE_TEXT, Log, Richness
 from forensics.ingest.source import Item, Place
+from forensics.ingest.t3.sdk import CLAUDE_PROVIDER
 from forensics.ingest.values import Json, digest, mapping, moment, string
 
 
@@ -42,7 +43,7 @@ class StateReader(DatabaseReader):
         if self._log is None:
             session_id = string(mapping(self._runtime.get("resume_cursor_json")).get("resume"))
             self._log = self.open_log(session_id or string(row.get("thread_id")))
-            if (provider := string(self._runtime.get("provider_name"))) and provider != "claudeAgent":
+            if (provider := string(self._runtime.get("provider_name"))) and provider != CLAUDE_PROVIDER:
                 self._log.engine = provider
         place.time, place.record_id = moment(row.get("created_at")), string(row.get("message_id"))
         text = (string(row.get("text")) or "")[:MESSAGE_TEXT]
