@@ -1,4 +1,5 @@
 import pytest
+from constructed import busy
 from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
@@ -33,4 +34,13 @@ def home(tmp_path_factory, monkeypatch):
     """No test can reach the real user's logs, settings or cache."""
     folder = tmp_path_factory.mktemp("home")
     _isolate(monkeypatch, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def large(tmp_path_factory):
+    """Enough to be worth a pool of workers."""
+    folder = tmp_path_factory.mktemp("large")
+    for _ in range(1500):
+        busy().queue("enqueue", "Wait.").result().wait(60).resume().save(folder)
     return folder

@@ -5,13 +5,11 @@ import json
 import os
 import random
 import shutil
-import signal
 import time
 
-import psutil
 import pytest
 from constructed import busy
-from helpers import LOST, SAMPLES, only, posix_only, read, run, scan_json, start, transcript_of, wait_for, write
+from helpers import LOST, SAMPLES, only, posix_only, read, run, scan_json, start, transcript_of, write
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -151,15 +149,6 @@ def test_a_compression_bomb_is_refused_and_the_rest_is_scanned(tmp_path):
     assert (only(scan.problems).kind, len(scan.findings)) == ("too-large", 1)
 
 
-@pytest.fixture(scope="module")
-def large(tmp_path_factory):
-    """Enough to be worth a pool of workers."""
-    folder = tmp_path_factory.mktemp("large")
-    for _ in range(1500):
-        busy().queue("enqueue", "Wait.").result().wait(60).resume().save(folder)
-    return folder
-
-
 def findings_of(folder, *options):
     return run("scan", folder, "--format", "jsonl", *options).out
 
@@ -167,25 +156,6 @@ def findings_of(folder, *options):
 def test_a_pool_gives_what_one_process_gives(large):
     pooled = findings_of(large, "--jobs", 2, "--no-cache")
     assert pooled.count("\n") == 1500 and pooled == findings_of(large, "--jobs", 1, "--no-cache")
-
-
-def has_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-@posix_only
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_scan_leaves_no_worker_and_no_traceback(large, number):
-    with start("scan", large, "--jobs", 2, start_new_session=True) as scan:
-        workers = wait_for(lambda: len(found := psutil.Process(scan.pid).children()) >= 3 and found)
-        os.killpg(scan.pid, number) if number == signal.SIGINT else scan.kill()
-        _, errors = scan.communicate(timeout=60)
-    assert scan.returncode == (130 if number == signal.SIGINT else -number)
-    assert number == signal.SIGKILL or errors.strip() == b""
-    wait_for(lambda: all(map(has_gone, workers)), seconds=20)
 
 
 def test_after_a_kill_at_any_moment_the_next_scan_is_right_and_the_inputs_are_untouched(large, home):

@@ -16,6 +16,7 @@ from forensics.detect.verdict import Unit
 from forensics.detect.workers import run_locally
 from forensics.errors import ForensicsError
 from forensics.results import public_fields
+from forensics.signals import cancelled_on_signal
 from forensics.store.frames import Batch
 from forensics.store.schema import RESULT_TABLES, TABLES, queries, tables_in
 from forensics.store.warehouse import Warehouse, connect, load_frame
@@ -71,6 +72,7 @@ def _database(scan: Scan, names: Sequence[str], jobs: int | None) -> Iterator[du
         _plain_errors(),
         tempfile.TemporaryDirectory(prefix="forensics-") as folder,
         connect(None, folder) as connection,
+        cancelled_on_signal(connection.interrupt),  # or DuckDB waits for its other threads to finish the query
     ):
         if from_logs := [name for name in names if name not in RESULT_TABLES]:
             sessions = {session.session_id for session in scan.sessions}

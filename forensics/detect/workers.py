@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from forensics.detect.verdict import Unit
 from forensics.errors import ForensicsError
 from forensics.ingest.limits import MIB
+from forensics.signals import children_deaf_to_ctrl_c, signals_deferred
 
 T = TypeVar("T")
 Task = Callable[[list[Unit]], T]
@@ -57,17 +58,22 @@ def _run_in_pool(task: Task[T], batches: list[list[Unit]], processes: int) -> It
     # loky neither forks, which polars' threads do not survive, nor imports the caller's script again.
     import loky
 
-    pool = loky.ProcessPoolExecutor(
-        processes, initializer=_prepare_worker, initargs=(os.getpid(),), env={"POLARS_MAX_THREADS": "1"}
-    )
+    pool = None
     try:
-        futures = {pool.submit(task, batch): batch for batch in batches}
+        # A pool that is interrupted while it starts or stops loses track of its workers and its semaphores.
+        with signals_deferred(), children_deaf_to_ctrl_c():
+            pool = loky.ProcessPoolExecutor(
+                processes, initializer=_prepare_worker, initargs=(os.getpid(),), env={"POLARS_MAX_THREADS": "1"}
+            )
+            futures = {pool.submit(task, batch): batch for batch in batches}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
     except BrokenExecutor:
         raise ForensicsError("A worker process was killed, perhaps for lack of memory. Try --jobs 1.") from None
     finally:
-        pool.shutdown(kill_workers=True)
+        if pool:
+            with signals_deferred():
+                pool.shutdown(kill_workers=True)
 
 
 def _prepare_worker(parent: int) -> None:
