@@ -58,6 +58,7 @@ class Log:
     """The subagent that new events belong to; None for the main thread."""
     events: list[Event] = field(default_factory=list)
     sources: tuple[Source, ...] = ()
+    turns_begun: int = 0
 
     def add(
         self,
@@ -75,6 +76,10 @@ class Log:
         event = Event(place, kind, id, parent, name, status, text, digest, amount, self.turn, self.agent)
         self.events.append(event)
         return event
+
+    def begin_turn(self, place: Place, turn_id: str | None) -> Event:
+        self.turn = self.turns_begun = self.turns_begun + 1
+        return self.add(place, "turn_started", turn_id)
 
     def add_unqueued_message(self, place: Place, message_id: str | None, author: str, text: str) -> None:
         """A message of which the log shows only the delivery."""

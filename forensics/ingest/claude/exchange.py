@@ -29,7 +29,6 @@ class Exchange:
         self.saw_host = self.saw_engine = False
         self._unseen: set[Capability] = {"queue", "hooks", "interrupt_receipts"}
         """What only some engines, or only some options, put in the output."""
-        self._turns = 0
         self._turn_start: Event | None = None
         self._was_aborted = False
         self._is_running = False
@@ -70,7 +69,7 @@ class Exchange:
             case "command_lifecycle" if message_id := string(frame.get("command_uuid")):
                 self._unseen.discard("queue")
                 behind = self.dialogue.blocking_call
-                self.inbox.lifecycle(place, message_id, frame.get("state"), behind, self._turns + 1)
+                self.inbox.lifecycle(place, message_id, frame.get("state"), behind, log.turns_begun + 1)
             case "tool_progress":
                 seconds = number(frame.get("elapsed_time_seconds"))
                 self.dialogue.running(place, frame.get("tool_use_id"), "it reported progress", seconds)
@@ -93,7 +92,7 @@ class Exchange:
             self._process_ended(place, "gone", "the engine's process ended with it unread")
 
     def end_turn(self, place: Place, outcome: str) -> Event:
-        if not self._turns and self.log.turn is None:
+        if not self.log.turns_begun and self.log.turn is None:
             # The log began in mid-turn, so what looked like an idle engine was not one.
             for earlier in self.log.events:
                 earlier.turn = earlier.turn or 0
@@ -125,9 +124,8 @@ class Exchange:
         self.dialogue.open_calls.clear()
 
     def _begin_turn(self, place: Place) -> None:
-        self._turns += 1
-        self.log.turn, self._was_aborted, self._is_running = self._turns, False, True
-        self._turn_start = self.log.add(place, "turn_started", place.record_id or f"turn-{self._turns}")
+        self._was_aborted, self._is_running = False, True
+        self._turn_start = self.log.begin_turn(place, place.record_id or f"turn-{self.log.turns_begun + 1}")
         self.inbox.turn_started(place)
 
     def _response(self, place: Place, frame: Json) -> None:
@@ -140,7 +138,7 @@ class Exchange:
         log = self.log
         if log.turn is None and not log.agent:
             if self._was_aborted and not self.inbox:
-                log.turn = self._turns  # nothing asked for a new turn, so the cancelled one is going on
+                log.turn = log.turns_begun  # nothing asked for a new turn, so the cancelled one is going on
             else:
                 self._begin_turn(place)
         if self.dialogue.assistant(place, frame, mapping(frame.get("message"))) and not log.agent:

@@ -15,7 +15,6 @@ _PARALLEL_CALL_MS = 1_000
 class Thread:
     def __init__(self, log: Log) -> None:
         self.log = log
-        self._turns = 0
         self._pending: dict[str, str] = {}
         self._steers: set[str] = set()
         self._passed_over: dict[str, str] = {}
@@ -48,8 +47,7 @@ class Thread:
         item, turn = mapping(params.get("item")), mapping(params.get("turn"))
         place.record_id = string(item.get("id") or turn.get("id"))
         if method == "turn/started":
-            self.log.turn = self._turns = self._turns + 1
-            self.log.add(place, "turn_started", place.record_id)
+            self.log.begin_turn(place, place.record_id)
         elif method == "turn/completed":
             self._turn_completed(place, _TURN_OUTCOMES.get(string(turn.get("status")) or "", "completed"))
         elif method == "item/started":

@@ -1,11 +1,11 @@
 from dataclasses import dataclass, field
 
-from forensics.ingest.log import MESSAGE_TEXT, SHORT_TEXT, Event, Log, Reader, Richness
+from forensics.ingest.log import SHORT_TEXT, Event, Log, Reader, Richness
 from forensics.ingest.opencode import parts
 from forensics.ingest.replies import add_speaker_line
 from forensics.ingest.source import Item, Place
 from forensics.ingest.tools import add_call
-from forensics.ingest.values import Json, digest, mapping, moment, string, words
+from forensics.ingest.values import Json, mapping, moment, string, words
 
 _KNOWN_FAMILIES = words(
     "agent command integration model plugin project provider reference server session shell skill websearch"
@@ -15,7 +15,6 @@ _KNOWN_FAMILIES = words(
 @dataclass
 class _Session:
     log: Log
-    turns: int = 0
     reply: Event | None = None
     tool_names: dict[str, str | None] = field(default_factory=dict)
     open_call: str | None = None
@@ -73,8 +72,7 @@ def _event(session: _Session, place: Place, kind: str, data: Json) -> None:
     elif family == "tool" and (call_id := string(data.get("id"))):
         _tool(session, place, step, call_id, data)
     elif kind == "execution.started":
-        log.turn = session.turns = session.turns + 1
-        log.add(place, "turn_started", place.record_id)
+        log.begin_turn(place, place.record_id)
     elif family == "execution" and step in parts.OUTCOMES:
         parts.end_turn(log, place, parts.OUTCOMES[step])
     elif kind == "step.started":
@@ -90,17 +88,8 @@ def _event(session: _Session, place: Place, kind: str, data: Json) -> None:
 def _inbox(session: _Session, place: Place, step: str, message_id: str, item: Json) -> None:
     log = session.log
     if step == "enqueued":
-        text = (string(mapping(item.get("payload")).get("text")) or "")[:MESSAGE_TEXT]
-        log.add(
-            place,
-            "message_queued",
-            message_id,
-            parent=session.open_call,
-            name="person" if item.get("type") == "user" else "system",
-            status="now" if item.get("delivery") == "steer" else "later",
-            text=text or None,
-            digest=digest(text),
-        )
+        queued = parts.add_queued(log, place, message_id, item)
+        queued.parent, queued.text = session.open_call, queued.text or None
     elif step == "delivered":
         log.add(place, "message_delivered", message_id, status="recorded")
     elif step == "cancelled":

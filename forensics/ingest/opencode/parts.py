@@ -1,11 +1,18 @@
-"""Tool calls and replies, which OpenCode's stream and its stored messages describe with the same fields."""
+"""Steers, calls and replies, which OpenCode's stream and its stored messages describe with the same fields."""
 
-from forensics.ingest.log import Event, Log
+from forensics.ingest.log import MESSAGE_TEXT, Event, Log
 from forensics.ingest.source import Place
 from forensics.ingest.tools import add_result
-from forensics.ingest.values import Json, mapping, number, prose, string
+from forensics.ingest.values import Json, digest, mapping, number, prose, string
 
 OUTCOMES = {"succeeded": "completed", "interrupted": "aborted", "failed": "failed"}
+
+
+def add_queued(log: Log, place: Place, message_id: str, item: Json) -> Event:
+    text = (string(mapping(item.get("payload")).get("text")) or "")[:MESSAGE_TEXT]
+    author = "person" if item.get("type") == "user" else "system"
+    priority = "now" if item.get("delivery") == "steer" else "later"
+    return log.add(place, "message_queued", message_id, name=author, status=priority, text=text, digest=digest(text))
 
 
 def add_tool_result(log: Log, place: Place, call_id: str, state: Json) -> None:

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from forensics.ingest.database import DatabaseReader, Table
-from forensics.ingest.log import MESSAGE_TEXT, SHORT_TEXT, Log, Reader, Richness
+from forensics.ingest.log import SHORT_TEXT, Log, Reader, Richness
 from forensics.ingest.opencode import parts
 from forensics.ingest.replies import add_speaker_line
 from forensics.ingest.source import Item, Place
 from forensics.ingest.tools import add_call
-from forensics.ingest.values import Json, digest, mapping, mappings, moment, string
+from forensics.ingest.values import Json, mapping, mappings, moment, string
 from forensics.ingest.vocabulary import Capability
 
 _SHOWS: frozenset[Capability] = frozenset({"tools", "clock", "interrupts", "replies"})
@@ -18,7 +18,7 @@ class _Thread:
     def __init__(self, reader: Reader, session_id: str | None, project: object, version: object) -> None:
         self.log: Log = reader.open_log(session_id)
         self.log.project, self.log.version = string(project), string(version)
-        self._reader, self._turns = reader, 0
+        self._reader = reader
 
     def message(self, place: Place, message: Json) -> None:
         log, times = self.log, mapping(message.get("time"))
@@ -38,8 +38,7 @@ class _Thread:
 
     def _ensure_turn(self, place: Place) -> None:
         if self.log.turn is None:
-            self.log.turn = self._turns = self._turns + 1
-            self.log.add(place, "turn_started", place.record_id)
+            self.log.begin_turn(place, place.record_id)
 
     def _assistant(self, place: Place, message: Json) -> None:
         log = self.log
@@ -87,16 +86,7 @@ class StoredSessionReader(DatabaseReader):
             self._thread.message(place, {**mapping(row.get("data")), "id": row.get("id"), "type": row.get("type")})
         elif message_id := string(row.get("id")):
             place.time, place.record_id = moment(row.get("time_created")), message_id
-            text = (string(mapping(row.get("payload")).get("text")) or "")[:MESSAGE_TEXT]
-            self._thread.log.add(
-                place,
-                "message_queued",
-                message_id,
-                name="person" if row.get("type") == "user" else "system",
-                status="now" if row.get("delivery") == "steer" else "later",
-                text=text,
-                digest=digest(text),
-            )
+            parts.add_queued(self._thread.log, place, message_id, row)
 
 
 class ExportReader(Reader):
