@@ -83,9 +83,9 @@ def _database(scan: Scan, names: Sequence[str], jobs: int | None) -> Iterator[du
             parts = sorted(parts) or [_write_part(Batch([]), folder, from_logs)]
             for name in from_logs:
                 connection.read_parquet([_part_file(folder, name, part) for part in parts]).create_view(name)
-        for name, rows in _result_rows(scan).items():
+        for name in RESULT_TABLES:
             if name in names:
-                load_frame(connection, name, _result_frame(name, rows))
+                load_frame(connection, name, _result_frame(name, _result_rows(scan, name)))
         yield connection
 
 
@@ -116,19 +116,14 @@ def _part_file(folder: str, name: str, part: int) -> str:
     return str(Path(folder) / f"{name}.{part}.parquet")
 
 
-def _result_rows(scan: Scan) -> dict[str, list[dict[str, Any]]]:
-    findings = public_fields(scan.findings)
-    evidence = [
-        {"finding_id": finding["id"], "step": number, **step}
-        for finding in findings
-        for number, step in enumerate(finding["evidence"], 1)
+def _result_rows(scan: Scan, name: str) -> list[dict[str, Any]]:
+    if name != "evidence":
+        return [public_fields(row) for row in getattr(scan, name)]
+    return [
+        {"finding_id": finding.id, "step": number, **public_fields(step)}
+        for finding in scan.findings
+        for number, step in enumerate(finding.evidence, 1)
     ]
-    return {
-        "findings": findings,
-        "evidence": evidence,
-        "coverage": public_fields(scan.coverage),
-        "problems": public_fields(scan.problems),
-    }
 
 
 def _result_frame(name: str, rows: list[dict[str, Any]]) -> pl.DataFrame:
