@@ -9,6 +9,10 @@ Confidence = Literal["proven", "suspected"]
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low", "info")
 
 
+def is_at_least(severity: Severity, threshold: str) -> bool:
+    return threshold in SEVERITIES[SEVERITIES.index(severity) :]
+
+
 class Anchor(NamedTuple):
     """Finds an event again when its log is read a second time."""
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_REAL_DATE_MS = 10**11
 
 
@@ -14,7 +14,7 @@ def has_date(milliseconds: int | None) -> bool:
 def iso(milliseconds: int | None) -> str | None:
     if milliseconds is None:
         return None
-    text = (_EPOCH + timedelta(milliseconds=milliseconds)).isoformat(timespec="milliseconds")
+    text = (EPOCH + timedelta(milliseconds=milliseconds)).isoformat(timespec="milliseconds")
     return text[:23] + "Z" if has_date(milliseconds) else text[11:23]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
-from forensics.report.text import printable
+from forensics.report.text import printable_lines
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -25,7 +25,7 @@ def emit(text: str) -> None:
 
 
 def note(message: str) -> None:
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+    print(printable_lines(message), file=sys.stderr, flush=True)
 
 
 def fail(message: str) -> NoReturn:

@@ -7,7 +7,7 @@ from forensics.cli import common
 from forensics.cli.common import option
 from forensics.cli.output import console, emit, note
 from forensics.errors import ForensicsError
-from forensics.results import SEVERITIES, Severity
+from forensics.results import Severity, is_at_least
 
 Format = Literal["text", "json", "jsonl", "csv", "markdown"]
 
@@ -90,6 +90,5 @@ def scan(
         common.warn_of_problems(result)
     if report:
         common.write_page(result, report, redact, in_browser, every_session=bool(session))
-    failing = SEVERITIES[: list[str](SEVERITIES).index(threshold) + 1] if threshold else ()
-    if any(finding.severity in failing for finding in result.findings):
+    if threshold and any(is_at_least(finding.severity, threshold) for finding in result.findings):
         raise typer.Exit(1)

@@ -25,7 +25,6 @@ _TYPE_NAMES = {list: "a list", str: "a string", bool: "true or false", dict: "a 
 
 @dataclass(frozen=True)
 class Config:
-    path: Path | None = None
     options: Options = field(default_factory=Options)
     fail_on: str | None = None
     baseline: Path | None = None
@@ -92,4 +91,4 @@ def _checked(path: Path, section: Any) -> Config:
         suppress=[Suppression(**entry) for entry in values.get("suppress", ())],
     )
     baseline = path.parent / values["baseline"] if "baseline" in values else None
-    return Config(path, options, values.get("fail-on"), baseline)
+    return Config(options, values.get("fail-on"), baseline)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from forensics.detect.rules import Rule, load_rules, named, with_settings
 from forensics.errors import ForensicsError
-from forensics.results import SEVERITIES, Finding, Session
+from forensics.results import SEVERITIES, Finding, Session, is_at_least
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -80,7 +80,7 @@ class Selection:
     def wants_finding(self, finding: Finding) -> bool:
         """A finding with no date is kept: it cannot be shown to be old."""
         return (
-            SEVERITIES.index(finding.severity) <= SEVERITIES.index(self.options.min_severity)
+            is_at_least(finding.severity, self.options.min_severity)
             and (finding.confidence == "proven" or not self.options.proven_only)
             and (finding.time is None or max(step.time or "" for step in finding.evidence) >= self._since)
         )

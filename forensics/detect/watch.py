@@ -12,6 +12,7 @@ from forensics.detect.scan import Scan, default_paths, run_scan
 from forensics.errors import ForensicsError
 from forensics.ingest.discover import STDIN
 from forensics.results import Finding
+from forensics.store.cache import CACHE_FILE
 
 _GATHER_MS = 200
 _RESCAN_ANYWAY_MS = 30_000
@@ -53,7 +54,7 @@ def _listen(paths: list[str], changed: threading.Event, stop: threading.Event) -
     files = tuple(os.path.realpath(path) for path in paths if not os.path.isdir(path))
 
     def is_relevant(_: watchfiles.Change, path: str) -> bool:
-        return "verdicts.sqlite" not in path and (path.startswith(files) or any(map(path.startswith, folders)))
+        return CACHE_FILE not in path and (path.startswith(files) or any(map(path.startswith, folders)))
 
     # A file is watched through its folder, to see it being replaced and to see a database's `-wal`.
     watched = {*folders, *map(os.path.dirname, files)}

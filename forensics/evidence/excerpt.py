@@ -13,6 +13,7 @@ from forensics.evidence.redact import Redactor
 from forensics.ingest.claude.known import TRANSCRIPT_BOOKKEEPING
 from forensics.ingest.log import Log
 from forensics.ingest.records import records
+from forensics.ingest.sidecars import AGENT_META
 from forensics.ingest.source import Damage, Place, Source
 from forensics.ingest.values import Json, string
 from forensics.results import Anchor, Finding
@@ -21,7 +22,7 @@ _EVERYTHING = 1 << 62
 # Records around the finding, tried in turn until the rule gives the same answer on the excerpt.
 _MARGINS = (4, 30, 300, _EVERYTHING)
 _LINES = re.compile(r"(?:(.+):)?(\d+)(?:-(\d+))?")
-_DESCRIBES_THE_FILE = ("session_meta", "transcript_start", "session_v2", "provider_session_runtime", "subagent-meta")
+_DESCRIBES_THE_FILE = ("session_meta", "transcript_start", "session_v2", "provider_session_runtime", AGENT_META)
 
 
 @dataclass

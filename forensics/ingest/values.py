@@ -7,10 +7,12 @@ from typing import Any
 
 import orjson
 
+from forensics.times import EPOCH
+
 Json = dict[str, Any]
 
 EMPTY: Json = {}
-_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+_MILLISECOND = timedelta(milliseconds=1)
 _LATEST_MILLISECOND = 253_402_300_799_000
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 
@@ -55,7 +57,7 @@ def moment(value: object) -> int | None:
     if type(value) is str:
         try:
             parsed = datetime.fromisoformat(value)
-            count = ((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
+            count = ((parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)) - EPOCH) // _MILLISECOND
         except (ValueError, OverflowError):
             return None
     elif (numeric := number(value)) and numeric > 1e9:

@@ -25,7 +25,7 @@ def templates(autoescape: bool) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": text.counted, "size": text.size, "md": text.markdown, "fenced": text.fenced}
+    environment.filters |= {"counted": text.counted, "size": text.size, "md": text.markdown}
     environment.filters["thousands"] = "{:,}".format
     return environment
 

@@ -12,22 +12,21 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def markdown(text: object) -> str:
     """For prose or a table cell: no markup, link or mention survives."""
     escaped = _MARKDOWN.sub(r"\\\g<0>", printable(str(text)))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("@", "@&#8203;")
 
 
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return "\n".join([fence + language, *map(printable, text.split("\n")), fence])
-
-
 def csv_cell(value: object) -> object:
     """A leading apostrophe stops a spreadsheet from reading text as a formula."""
     if not isinstance(value, str):
         return value
-    text = "\n".join(map(printable, value.split("\n")))
+    text = printable_lines(value)
     is_formula = text.lstrip().startswith(("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"))
     return "'" + text if is_formula else text
 

@@ -15,6 +15,7 @@ from forensics.detect.options import Options
 from forensics.detect.scan import run_scan
 from forensics.errors import ForensicsError
 from forensics.evidence.reproduction import FORMAT, RESULTS
+from forensics.files import write_atomically
 from forensics.ingest.values import Json
 from forensics.reproduce import engines, sandbox
 from forensics.reproduce.scenarios import SCENARIOS
@@ -91,9 +92,8 @@ class Experiment:
 
     def save(self) -> None:
         if self._out and self.runs:
-            self._out.mkdir(parents=True, exist_ok=True)
-            (self._out / RESULTS).write_text(json.dumps(self.results(), indent=2) + "\n", encoding="utf-8")
-            (self._out / "repro.py").write_text(self._script, encoding="utf-8")
+            write_atomically(self._out / RESULTS, json.dumps(self.results(), indent=2) + "\n")
+            write_atomically(self._out / "repro.py", self._script)
 
     def _trial(self, engine: str, program: Path, variant: str, number: int, stop: threading.Event) -> Run:
         with tempfile.TemporaryDirectory(prefix="forensics-", ignore_cleanup_errors=True) as scratch:

@@ -11,6 +11,7 @@ from typing import Any
 
 import platformdirs
 
+CACHE_FILE = "verdicts.sqlite"
 _KEPT_FOR_SECONDS = 30 * 86_400
 _CODES_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _LAYOUT = """
@@ -29,7 +30,7 @@ class Cache:
     """One entry for each name. An entry is returned only if its stamp is the one asked for and its checksum holds."""
 
     def __init__(self, enabled: bool = True) -> None:
-        self._path = cache_folder() / "verdicts.sqlite"
+        self._path = cache_folder() / CACHE_FILE
         self._connection: sqlite3.Connection | None = None
         self._pending: list[tuple[bytes, bytes, bytes, int, int]] = []
         self.trouble: str | None = None
