@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import forensics
@@ -18,6 +19,7 @@ COMMAND = [sys.executable, "-m", "forensics"]
 LOST = SAMPLES / "message-lost/fires/steer-then-stop-and-close"
 REJECTED = SAMPLES / "tool-ran-but-rejected/fires/stop-while-running"
 IGNORED = SAMPLES / "interrupt-ignored/fires/stop-right-after-send"
+SLOW = SAMPLES / "steer-delayed/fires/waits-for-the-tool"
 HOSTILE = SAMPLES / "fabricated-user-turn/silent/hostile-talk-about-faults"
 LOST_TEXT = "Also remember the ticket number: HERON-4417."
 
@@ -77,6 +79,13 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def has_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def skip_for_lack_of(what):

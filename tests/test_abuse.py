@@ -9,7 +9,7 @@ import time
 
 import pytest
 from constructed import busy
-from helpers import LOST, SAMPLES, only, posix_only, read, run, scan_json, start, transcript_of, write
+from helpers import LOST, SAMPLES, only, posix_only, read, run, scan_json, settle, start, transcript_of, write
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -116,7 +116,7 @@ def test_a_file_that_changes_in_mid_scan_is_right_the_next_time(fate, tmp_path, 
     from forensics.detect import plan
 
     log, index = write(tmp_path / "s.jsonl", read(LOG)[:5]), plan.index
-    time.sleep(0.05)
+    settle()
 
     def index_then_meddle(file):
         found = index(file)

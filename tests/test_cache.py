@@ -10,6 +10,7 @@ from helpers import (
     LOST,
     REJECTED,
     SAMPLES,
+    SLOW,
     only,
     posix_only,
     read,
@@ -25,7 +26,6 @@ from hypothesis import strategies as st
 
 import forensics
 
-SLOW = SAMPLES / "steer-delayed/fires/waits-for-the-tool"
 SOURCES = [transcript_of(LOST), LOST / "capture.jsonl", transcript_of(REJECTED), REJECTED / "stdout.jsonl"]
 SOURCES += [IGNORED / "capture.jsonl", SLOW / "capture.jsonl"]
 EDITS = ["append", "rewrite", "truncate", "move", "delete", "copy", "concatenate", "setting"]

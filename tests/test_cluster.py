@@ -5,7 +5,6 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from constructed import busy
 from distributed import Client, LocalCluster
 from helpers import SAMPLES, posix_only, scan_json, wait_for
 
@@ -26,13 +25,11 @@ def test_a_cluster_gives_the_local_findings(cluster):
 
 
 @posix_only
-def test_also_when_a_worker_is_killed_in_mid_scan(cluster, tmp_path):
-    for _ in range(600):
-        busy().queue("enqueue", "Wait.").result().wait(60).resume().save(tmp_path)
+def test_also_when_a_worker_is_killed_in_mid_scan(cluster, large):
     with Client(cluster, set_as_default=False) as client, ThreadPoolExecutor() as background:
         pids = client.run(os.getpid)
-        scan = background.submit(forensics.scan, tmp_path, scheduler=cluster.scheduler_address, cache=False)
+        scan = background.submit(forensics.scan, large, scheduler=cluster.scheduler_address, cache=False)
         busy_worker = wait_for(lambda: next((name for name, tasks in client.processing().items() if tasks), None))
         os.kill(pids[busy_worker], signal.SIGKILL)
         assert not scan.done()
-        assert scan.result(120).findings == forensics.scan(tmp_path, cache=False).findings
+        assert scan.result(120).findings == forensics.scan(large, cache=False).findings

@@ -6,7 +6,7 @@ import time
 
 import psutil
 import pytest
-from helpers import LOST, posix_only, run, start, wait_for
+from helpers import LOST, has_gone, posix_only, run, start, wait_for
 
 pytestmark = posix_only
 
@@ -53,13 +53,6 @@ def test_a_worker_is_deaf_to_ctrl_c_from_its_first_instruction(large, tmp_path):
     environment = run_at_startup(CTRL_C_IN_A_NEW_WORKER, tmp_path)
     done = run("scan", large, "--jobs", 2, "--format", "jsonl", env=environment)
     assert (done.out.count("\n"), done.err.count("signalled")) == (1500, 2)
-
-
-def has_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

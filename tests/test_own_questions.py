@@ -6,7 +6,7 @@ import shutil
 
 import polars as pl
 import pytest
-from helpers import IGNORED, LOST, LOST_TEXT, REJECTED, ROOT, SAMPLES, only, run, scan_json
+from helpers import IGNORED, LOST, LOST_TEXT, REJECTED, ROOT, SAMPLES, SLOW, only, run, scan_json
 
 import forensics
 
@@ -63,19 +63,19 @@ def test_the_export_is_the_frames_that_python_gets(tmp_path):
 def test_the_rule_in_the_manual_works_everywhere(tmp_path):
     manual = (ROOT / "docs/writing-rules.md").read_text(encoding="utf-8")
     (tmp_path / "slow-command.sql").write_text(re.search(r"```sql\n(.*?)```", manual, re.DOTALL)[1])
-    slow, mine = SAMPLES / "steer-delayed/fires/waits-for-the-tool", ["--rules", tmp_path]
-    shutil.copytree(slow, tmp_path / "cases/slow-command/fires/slow")
+    mine = ["--rules", tmp_path]
+    shutil.copytree(SLOW, tmp_path / "cases/slow-command/fires/slow")
     assert "there is no case" in run("rules", "test", tmp_path, code=1).out
     shutil.copytree(IGNORED, tmp_path / "cases/slow-command/silent/quick")
     assert "2 passed, 0 failed" in run("rules", "test", tmp_path).out
-    shutil.copytree(slow, tmp_path / "cases/slow-command/silent/slow")
+    shutil.copytree(SLOW, tmp_path / "cases/slow-command/silent/slow")
     assert "the rule fired" in run("rules", "test", tmp_path, code=1).out
 
-    finding = only(scan_json(slow, *mine, "--select", "slow-command", "--report", tmp_path / "r.html")["findings"])
+    finding = only(scan_json(SLOW, *mine, "--select", "slow-command", "--report", tmp_path / "r.html")["findings"])
     assert finding["id"] in (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "yours" in run("rules", *mine).out
-    assert "slow-command" in run("sql", "SELECT rule FROM findings", slow, *mine).out
-    run("evidence", finding["id"], slow, *mine, "--out", tmp_path / "out")
+    assert "slow-command" in run("sql", "SELECT rule FROM findings", SLOW, *mine).out
+    run("evidence", finding["id"], SLOW, *mine, "--out", tmp_path / "out")
     assert "slow-command" in run("verify", tmp_path / "out").out
 
 

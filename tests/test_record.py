@@ -5,7 +5,7 @@ import sys
 
 import psutil
 import pytest
-from helpers import IGNORED, SAMPLES, found, only, posix_only, read, run, start, wait_for
+from helpers import IGNORED, SAMPLES, found, has_gone, only, posix_only, read, run, start, wait_for
 
 pytestmark = posix_only
 
@@ -74,7 +74,7 @@ def test_the_engine_dies_with_a_killed_wrapper(tmp_path):
     with start("record", "--out", tmp_path / "c", *python(SLEEPER)) as process:
         engine = psutil.Process(int(process.stdout.readline()))
         process.kill()
-    wait_for(lambda: not engine.is_running() or engine.status() == psutil.STATUS_ZOMBIE, seconds=20)
+    wait_for(lambda: has_gone(engine), seconds=20)
     assert read(tmp_path / "c")[0]["msg"]["event"] == "spawn"
 
 

@@ -8,13 +8,25 @@ import sys
 
 import pytest
 from constructed import busy
-from helpers import COMMAND, IGNORED, LOST, LOST_TEXT, SAMPLES, only, posix_only, run, scan_json, start, transcript_of
+from helpers import (
+    COMMAND,
+    IGNORED,
+    LOST,
+    LOST_TEXT,
+    SAMPLES,
+    SLOW,
+    only,
+    posix_only,
+    run,
+    scan_json,
+    start,
+    transcript_of,
+)
 
 import forensics
 
 HEALTHY = SAMPLES / "message-lost/silent/folded-into-the-turn/transcript"
 WITHDRAWN = SAMPLES / "message-lost/silent/withdrawn-by-the-host/transcript"
-SLOW = SAMPLES / "steer-delayed/fires/waits-for-the-tool"
 
 
 def rules_in(*arguments):
