@@ -91,6 +91,12 @@ def test_an_older_rollout_shows_a_command_that_outlived_its_abort(tmp_path):
     )
 
 
+def test_each_session_of_a_joined_rollout_counts_its_turns_from_one(tmp_path):
+    records = read(CODEX / "rollout.jsonl") + read(SAMPLES / "work-after-cancel/fires/codex/rollout.jsonl")
+    firsts = forensics.sql("SELECT min(turn) AS turn FROM turns GROUP BY session_id", write(tmp_path / "r", records))
+    assert firsts["turn"].to_list() == [1, 1]
+
+
 def snapshot(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 

@@ -30,7 +30,6 @@ class RolloutReader(Reader):
     def __init__(self, head: list[Item]) -> None:
         super().__init__(head)
         self._log: Log | None = None
-        self._turns = 0
         self._reply: Event | None = None
         self._aborted: dict[str, Place] = {}
         self._just_aborted: str | None = None
@@ -115,8 +114,7 @@ class RolloutReader(Reader):
                     log.add(place, "tool_finished", call_id, amount=number((item or event).get("exit_code")))
 
     def _begin_turn(self, log: Log, place: Place, turn_id: str | None) -> None:
-        log.turn = self._turns = self._turns + 1
-        log.add(place, "turn_started", turn_id)
+        log.begin_turn(place, turn_id)
         self._reply = None
 
     def _user_message(self, log: Log, place: Place, message_id: str | None, text: str) -> None:
