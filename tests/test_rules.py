@@ -64,6 +64,19 @@ def test_a_finding_keeps_its_id_when_its_file_moves_grows_or_gains_a_capture(tmp
     assert len({only(found(path, "message-lost")).id for path in (transcript_of(LOST), moved, LOST)}) == 1
 
 
+@pytest.mark.parametrize(
+    "rule", ["failure-reported-as-success", "retries-exhausted", "session-wedged", "stop-hook-loop"]
+)
+def test_records_without_uuids_give_one_finding_whose_id_no_other_log_changes(rule, tmp_path):
+    rows = read(only((SAMPLES / rule / "fires").glob("*/capture.jsonl")))
+    for row in rows:
+        row["msg"].pop("uuid", None)
+    log = write(tmp_path / "c.jsonl", rows)
+    larger = Transcript().prompt("Go.").reply("x" * 500_000).save(tmp_path, "a.jsonl")
+    alone, together = (only(forensics.scan(paths, cache=False).findings) for paths in ([log], [larger, log]))
+    assert (alone.rule, alone.id) == (rule, together.id)
+
+
 def test_a_withdrawal_is_suspected_until_a_capture_shows_the_request():
     sample = SAMPLES / "message-lost/silent/withdrawn-by-the-host"
     assert only(found(sample / "transcript", "message-lost")).confidence == "suspected"

@@ -33,7 +33,7 @@ runs AS (
 )
 SELECT
     session_id,
-    own_id(session_id, coalesce(arg_min(record_id, event_id), min(time)::VARCHAR, min(event_id)::VARCHAR)) AS subject,
+    own_id(session_id, coalesce(arg_min(record_id, event_id), min(time)::VARCHAR, min(seq)::VARCHAR)) AS subject,
     'proven' AS confidence,
     if(bool_or(status = 'gave_up'), 'The engine gave up compacting, because the context refilled at once',
         'The context was compacted ' || count(*) || ' times, with at most ' || max(replies_between)

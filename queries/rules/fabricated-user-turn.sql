@@ -29,7 +29,7 @@ quotations AS (
 )
 SELECT
     l.session_id,
-    own_id(l.session_id, coalesce(l.id, l.event_id::VARCHAR)) AS subject,
+    own_id(l.session_id, coalesce(l.id, l.seq::VARCHAR)) AS subject,
     'suspected' AS confidence,
     if(called IS NULL, 'medium', 'high') AS severity,
     l.name AS label,

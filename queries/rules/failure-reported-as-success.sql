@@ -22,7 +22,7 @@ WITH errors AS (
 )
 SELECT
     session_id,
-    own_id(session_id, coalesce(arg_min(id, event_id), min(event_id)::VARCHAR)) AS subject,
+    own_id(session_id, coalesce(arg_min(id, event_id), min(seq)::VARCHAR)) AS subject,
     'proven' AS confidence,
     list(error_id) AS about,
     if(count(*) = 1, 'Turn ' || min(turn), counted(count(*), 'turn')) AS turns,

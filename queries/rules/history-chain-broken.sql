@@ -31,7 +31,7 @@ marks AS (
         max(m.event_id) FILTER (m.kind = 'compaction') AS compacted,
         max(m.event_id) FILTER (m.kind = 'process_started') AS restarted,
         max(m.event_id) FILTER (m.kind = 'turn_started') AS prompted,
-        arg_max(m.id, m.event_id) FILTER (m.kind = 'chain_broken') AS record
+        arg_max(coalesce(m.id, m.seq::VARCHAR), m.event_id) FILTER (m.kind = 'chain_broken') AS record
     FROM falls AS f
     JOIN events AS m ON m.log_id = f.log_id AND m.event_id < f.reply
     WHERE m.kind IN ('chain_broken', 'compaction', 'process_started') OR (m.kind = 'turn_started' AND m.turn = f.turn)
@@ -39,7 +39,7 @@ marks AS (
 )
 SELECT
     session_id,
-    own_id(session_id, coalesce(record, broken::VARCHAR)) AS subject,
+    own_id(session_id, record) AS subject,
     'suspected' AS confidence,
     previous_context_tokens AS before,
     context_tokens AS after,

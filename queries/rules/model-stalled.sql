@@ -25,7 +25,7 @@ WITH steps AS (
 )
 SELECT
     session_id,
-    own_id(session_id, coalesce(record_id, id, event_id::VARCHAR)) AS subject,
+    own_id(session_id, coalesce(record_id, id, seq::VARCHAR)) AS subject,
     'suspected' AS confidence,
     duration(seconds) AS wait,
     'The computer may have been asleep, or the model thinking. The log cannot tell.' AS doubt,

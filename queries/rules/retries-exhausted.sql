@@ -19,7 +19,7 @@ WITH steps AS (
 )
 SELECT
     session_id,
-    own_id(session_id, coalesce(id, event_id::VARCHAR)) AS subject,
+    own_id(session_id, id) AS subject,
     'proven' AS confidence,
     [id] AS about,
     attempts::BIGINT || if(attempts = 1, ' retry', ' retries') AS retries,

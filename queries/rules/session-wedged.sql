@@ -29,7 +29,7 @@ streaks AS (
 suspects AS (SELECT log_id, name, event_id AS suspect FROM events WHERE kind = 'suspect_content')
 SELECT
     session_id,
-    own_id(session_id, coalesce(id, first::VARCHAR)) AS subject,
+    own_id(session_id, id) AS subject,
     'proven' AS confidence,
     about,
     counted(n, 'prompt') AS prompts,

@@ -21,7 +21,7 @@ WITH blocks AS (
 )
 SELECT
     session_id,
-    own_id(session_id, coalesce(arg_min(record_id, event_id), min(event_id)::VARCHAR)) AS subject,
+    own_id(session_id, coalesce(arg_min(record_id, event_id), min(seq)::VARCHAR)) AS subject,
     'proven' AS confidence,
     counted(count(*), 'time') AS times,
     quoted(min(text)) AS feedback,

@@ -195,7 +195,7 @@ class Dialogue:
         self.log.add(
             place,
             "api_error",
-            place.record_id,
+            place.record_id or f"record-{place.seq}",
             name=next((kind for phrase, kind in markers.BLAMED_CONTENT.items() if phrase in text), None),
             status="request" if refused else None,
             text=text[:SHORT_TEXT],
