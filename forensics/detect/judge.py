@@ -1,7 +1,6 @@
 """The work on whole sessions, from bytes to findings. It is the same in this process, in a pool and on a cluster."""
 
-import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from forensics.detect.collector import collector_paused
@@ -12,18 +11,24 @@ from forensics.detect.verdict import Account, Unit, Verdict
 from forensics.ingest.log import Log
 from forensics.ingest.read import read_together
 from forensics.results import Evidence, Finding, Session, Tally
-from forensics.store.frames import Batch
+from forensics.store.frames import Batch, batched
 from forensics.store.schema import views_in
 from forensics.store.warehouse import Warehouse
 from forensics.times import has_date, iso
 
-EVENTS_PER_BATCH = 150_000
-
 
 def judge(units: Sequence[Unit], rules: Sequence[Rule]) -> list[Verdict]:
     verdicts: list[Verdict] = []
+    owners: dict[str, Verdict] = {}
+
+    def read(unit: Unit) -> list[Log]:
+        readings, logs = read_together(unit)
+        verdicts.append(Verdict([Account(r.format, r.records, r.keys, r.problems, dict(r.unknown)) for r in readings]))
+        owners.update((log.session_id, verdicts[-1]) for log in logs)
+        return logs
+
     with collector_paused():
-        for batch, owners in _batches(units, verdicts):
+        for batch in batched(map(read, units)):
             with Warehouse(batch) as warehouse:
                 outcome = Outcome(warehouse, rules)
             for session_id, session in outcome.sessions.items():
@@ -31,24 +36,6 @@ def judge(units: Sequence[Unit], rules: Sequence[Rule]) -> list[Verdict]:
             for finding in outcome.findings:
                 owners[finding.session_id].findings.append(finding)
     return verdicts
-
-
-def _batches(units: Sequence[Unit], verdicts: list[Verdict]) -> Iterator[tuple[Batch, dict[str, Verdict]]]:
-    logs: list[Log] = []
-    owners: dict[str, Verdict] = {}
-    events = 0
-    for unit in units:
-        readings, unit_logs = read_together(unit)
-        verdicts.append(Verdict([Account(r.format, r.records, r.keys, r.problems, dict(r.unknown)) for r in readings]))
-        owners.update((log.session_id, verdicts[-1]) for log in unit_logs)
-        logs += unit_logs
-        events += sum(len(log.events) for log in unit_logs)
-        if events >= EVENTS_PER_BATCH:
-            yield Batch(logs), owners
-            logs, owners, events = [], {}, 0
-            gc.collect(0)  # readers leave cycles, which would otherwise pile up
-    if logs:
-        yield Batch(logs), owners
 
 
 class Outcome:

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from forensics.detect.collector import collector_paused
-from forensics.detect.judge import EVENTS_PER_BATCH
 from forensics.detect.scan import Scan
 from forensics.detect.verdict import Unit
 from forensics.ingest.log import Log
 from forensics.ingest.read import read_together
-from forensics.store.frames import Batch
+from forensics.store.frames import Batch, batched
 
 Edit = Callable[[Log], None]
 
@@ -21,18 +20,12 @@ def reload(scan: Scan, session_ids: Iterable[str], edit: Edit | None = None) -> 
 def batches_of(
     units: Iterable[Unit], sessions: Collection[str], edit: Edit | None = None, first_id: int = 0
 ) -> Iterator[Batch]:
-    logs: list[Log] = []
-    events = 0
-    for unit in units:
+    def read(unit: Unit) -> list[Log]:
         with collector_paused():
-            found = [log for log in read_together(unit)[1] if log.session_id in sessions]
+            logs = [log for log in read_together(unit)[1] if log.session_id in sessions]
         if edit:
-            for log in found:
+            for log in logs:
                 edit(log)
-        logs += found
-        events += sum(len(log.events) for log in found)
-        if events >= EVENTS_PER_BATCH:
-            yield Batch(logs, first_id)
-            logs, events, first_id = [], 0, first_id + events
-    if logs:
-        yield Batch(logs, first_id)
+        return logs
+
+    return batched(map(read, units), first_id)

@@ -1,6 +1,8 @@
 """Turns logs into the columns of the three tables."""
 
+import gc
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain, repeat
 from operator import attrgetter
 from typing import Any
@@ -10,6 +12,7 @@ import polars as pl
 from forensics.ingest.log import Event, Log
 from forensics.store.schema import TABLES
 
+EVENTS_PER_BATCH = 150_000
 _TYPES: dict[str, Any] = {
     "BIGINT": pl.Int64,
     "DOUBLE": pl.Float64,
@@ -76,6 +79,21 @@ class Batch:
             "is_primary": [session != previous for session, previous in zip(sessions, [None, *sessions], strict=False)],
             "shows": [sorted(log.shows) for log in self.logs],
         }
+
+
+def batched(units: Iterable[list[Log]], first_id: int = 0) -> Iterator[Batch]:
+    """A unit's logs stay together, and no unit is read until the batch before it has been used."""
+    logs: list[Log] = []
+    events = 0
+    for unit in units:
+        logs += unit
+        events += sum(len(log.events) for log in unit)
+        if events >= EVENTS_PER_BATCH:
+            yield Batch(logs, first_id)
+            logs, events, first_id = [], 0, first_id + events
+            gc.collect(0)  # readers leave cycles, which pile up while the collector is paused
+    if logs:
+        yield Batch(logs, first_id)
 
 
 def _frame(table: str, given: dict[str, Any], rows: list[Any]) -> pl.DataFrame:
