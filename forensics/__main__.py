@@ -4,8 +4,8 @@ import os
 import sys
 
 from forensics.errors import ForensicsError
-from forensics.garbage import collect_garbage_seldom
-from forensics.signals import exit_on_signal
+from forensics.support.garbage import collect_garbage_seldom
+from forensics.support.signals import exit_on_signal
 
 
 def main() -> None:

@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from forensics.errors import ForensicsError
-from forensics.files import write_atomically
 from forensics.judging.rule import Rule as Rule
 from forensics.judging.rule import load_rules
 from forensics.model.results import Finding, Session
-from forensics.paths import PathLike, Paths, as_path, listed
 from forensics.scanning.options import Options, Selection
 from forensics.scanning.scan import Scan as Scan
 from forensics.scanning.scan import run_scan, workings_of
@@ -22,6 +20,8 @@ from forensics.story.listing import SessionEntry as SessionEntry
 from forensics.story.listing import list_sessions
 from forensics.story.show import Story as Story
 from forensics.story.show import scan_that_knows, tell
+from forensics.support.files import write_atomically
+from forensics.support.paths import PathLike, Paths, as_path, listed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -118,7 +118,7 @@ def sql(query: str, source: Scan | Paths | None = None) -> "pl.DataFrame":
     """Run SQL, or a saved query by its name, over a scan, over paths, or over the folder of an export."""
     import polars as pl
 
-    from forensics.scanning import query as queries
+    from forensics.query import sql as queries
 
     text = queries.resolve(query)
     with queries.query(_queried(source, queries.needs_logs(text)), text) as relation:
@@ -127,19 +127,19 @@ def sql(query: str, source: Scan | Paths | None = None) -> "pl.DataFrame":
 
 def tables(source: Scan | Paths | None = None, names: Sequence[str] | None = None) -> "dict[str, pl.DataFrame]":
     """The documented tables and views, and the findings, as polars frames: all of them, or those named."""
-    from forensics.scanning import query
+    from forensics.query import sql as queries
 
-    return query.frames(_queried(source, needs_logs=True), _several(names or query.table_names()))
+    return queries.frames(_queried(source, needs_logs=True), _several(names or queries.table_names()))
 
 
 def timeline(scan: Scan, subject: Finding | str) -> Any:
     """A plotly figure of a finding, or of the session whose id begins with `subject`."""
     from plotly.graph_objects import Figure
 
+    from forensics.output.page.details import details
+    from forensics.output.page.figure import as_figure
+    from forensics.output.page.room import Room
     from forensics.redaction.disclosure import Unredacted
-    from forensics.report.details import details
-    from forensics.report.figure import as_figure
-    from forensics.report.room import Room
 
     findings = [subject] if isinstance(subject, Finding) else []
     prefix = subject.session_id if isinstance(subject, Finding) else subject
@@ -155,8 +155,8 @@ def timeline(scan: Scan, subject: Finding | str) -> Any:
 
 def write_report(scan: Scan, path: PathLike, *, redact: bool = False, every_session: bool = False) -> None:
     """Write the HTML report. `every_session` also draws sessions that have no finding."""
+    from forensics.output.page.render import render_page
     from forensics.redaction.redactor import Redactor
-    from forensics.report.page import render_page
 
     target = as_path(path)
     logs = {source.origin for source in workings_of(scan).ties}
@@ -180,7 +180,7 @@ def write_evidence(
 
     If `folder` is named NAME.zip, the bundle is that zip, and the bug report is also left beside it as NAME.md.
     """
-    from forensics.evidence.bundle import find, write_bundle
+    from forensics.bug_report.write import find, write_bundle
 
     chosen = find(scan, finding.id if isinstance(finding, Finding) else finding)
     write_bundle(
@@ -198,7 +198,7 @@ def _several(words: Sequence[str]) -> Sequence[str]:
 
 
 def _queried(source: Scan | Paths | None, needs_logs: bool) -> Scan | Path | None:
-    from forensics.scanning.query import export_among
+    from forensics.query.sql import export_among
 
     if isinstance(source, Scan):
         return source

@@ -9,13 +9,13 @@ from rich.console import Console
 from forensics import api
 from forensics.errors import ForensicsError
 from forensics.model.results import SEVERITIES, is_at_least
-from forensics.paths import PathLike, Paths, as_path, listed
-from forensics.report.names import Names
-from forensics.report.terminal import Terminal
-from forensics.report.text import counted, location, short_path
+from forensics.output.names import Names
+from forensics.output.terminal.writer import Terminal
 from forensics.scanning.options import Selection
 from forensics.scanning.scan import Scan, run_scan, workings_of
 from forensics.scanning.settings import settle_options
+from forensics.support.paths import PathLike, Paths, as_path, listed
+from forensics.support.text import counted, location, short_path
 
 __all__ = ["assert_clean"]
 

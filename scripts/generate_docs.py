@@ -13,7 +13,7 @@ from forensics.cli import app
 from forensics.formats.registry import format_table
 from forensics.judging.rule import load_rules
 from forensics.model.vocabulary import AUTHORSHIPS, KINDS, PAIRINGS
-from forensics.report.rule_pages import sections
+from forensics.output.terminal.rule_pages import sections
 from forensics.store.schema import RESULT_TABLES, TABLES, macros, public_views, queries
 from forensics.store.segments import Rows
 from forensics.store.warehouse import Warehouse

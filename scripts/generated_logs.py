@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import orjson
 
-from forensics.times import iso
+from forensics.support.times import iso
 
 _WORDS = "the a schema table index test build passes fails returns import class value error line file".split()  # noqa: SIM905
 

@@ -10,12 +10,12 @@ from helpers import IGNORED, LOST, REJECTED, SAMPLES, only, run
 from markdown_it import MarkdownIt
 
 import forensics
-from forensics.evidence.mechanism import mechanisms_in
-from forensics.evidence.moments import occasion_of
-from forensics.evidence.quoting import quotes_of
+from forensics.bug_report.mechanisms import mechanisms_in
+from forensics.bug_report.occasion import occasion_of
+from forensics.bug_report.quoted_records import quotes_of
 from forensics.formats.registry import PROGRAMS
+from forensics.query.tables import logs_in, warehouses_of
 from forensics.redaction.redactor import Redactor
-from forensics.scanning.tables import logs_in, warehouses_of
 
 pytestmark = pytest.mark.usefixtures("warm_index")
 

@@ -13,10 +13,10 @@ from helpers import ROOT, STORIES
 
 from forensics.formats.registry import PROGRAMS, readers, usual_locations
 from forensics.formats.shared.reader import Match
-from forensics.ingest.inputs import discover
 from forensics.ingest.preview import preview
 from forensics.ingest.read import read
 from forensics.ingest.records import records
+from forensics.ingest.usual_folders import discover
 from forensics.model.vocabulary import CAPABILITIES
 from forensics.redaction.redactor import Redactor
 

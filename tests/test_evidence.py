@@ -27,7 +27,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import forensics
-from forensics.evidence.bundle import find
+from forensics.bug_report.write import find
 from forensics.redaction.allowed import VALUE_PATHS
 
 pytestmark = pytest.mark.usefixtures("warm_index")
@@ -110,7 +110,7 @@ def test_a_changed_byte_in_any_file_fails(tmp_path):
 
 
 def test_matching_hashes_do_not_pass_an_excerpt_that_lacks_the_fault(tmp_path):
-    from forensics.evidence.manifest import checksums, sha256
+    from forensics.bundle.manifest import checksums, sha256
 
     bundle(transcript_of(LOST), "message-lost", tmp_path)
     excerpt, manifest = only((tmp_path / "excerpt").iterdir()), json.loads((tmp_path / "manifest.json").read_text())

@@ -15,7 +15,8 @@ from guarding import LiveSession, call_hook, in_a_shell, installed_command
 from helpers import LOST, LOST_TEXT, SAMPLES, STORIES, posix_only, run, story_name
 
 import forensics
-from forensics.guard import hook, news
+from forensics.guard import faults as news
+from forensics.guard import hook
 
 pytestmark = pytest.mark.usefixtures("warm_index")
 

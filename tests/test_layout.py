@@ -7,10 +7,11 @@ import pytest
 from helpers import ROOT
 
 STAGES = (
-    *("model", "sources", "formats", "ingest", "store", "judging", "scanning", "story", "redaction", "report"),
-    *("record", "reproduce", "evidence", "guard", "api", "testing", "__init__", "cli", "__main__"),
+    *("support", "model", "sources", "formats", "ingest", "store", "judging", "scanning", "query", "story"),
+    *("redaction", "output", "record", "reproduce", "bundle", "bug_report", "guard"),
+    *("api", "testing", "__init__", "cli", "__main__"),
 )
-"""The small modules beside these come before them all."""
+"""`errors` and `version` come before them all."""
 COMPOSES = {"t3": {"claude", "codex", "opencode", "cursor", "acp"}, "acp": {"claude"}, "guard": {"claude"}}
 """A host or a protocol carries its engines' words, and the guard is one program's hook."""
 PROGRAMS = {path.parent.name for path in (ROOT / "forensics/formats").glob("*/__init__.py")} - {"shared"}
@@ -48,6 +49,11 @@ def test_a_stage_imports_only_from_those_before_it(imports):
 
     assert {path.parent.name for path in (ROOT / "forensics").glob("*/__init__.py")} <= set(STAGES)
     assert [(module, name) for module, name in imports if rank(name) > rank(module)] == []
+
+
+def test_only_the_public_surface_stands_at_the_top():
+    modules = {path.stem for path in (ROOT / "forensics").glob("*.py")}
+    assert modules == {"__init__", "__main__", "api", "testing", "errors", "version"}
 
 
 def test_a_program_is_reached_only_through_the_registry_or_by_what_composes_it(imports):

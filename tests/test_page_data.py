@@ -8,7 +8,7 @@ from helpers import IGNORED, LOST, LOST_TEXT, SAMPLES, only, read, run, transcri
 from pages import allowed_late, data_of, hung_up
 
 import forensics
-from forensics.report.room import BYTES
+from forensics.output.page.room import BYTES
 
 pytestmark = pytest.mark.usefixtures("warm_index")
 

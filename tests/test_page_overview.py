@@ -9,7 +9,7 @@ from pages import data_of, five_lost, hung_up
 from playwright.sync_api import expect
 
 import forensics
-from forensics.report.causes import causes_of
+from forensics.output.causes import causes_of
 
 pytestmark = pytest.mark.usefixtures("warm_index")
 

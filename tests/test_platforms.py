@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from helpers import posix_only
 
-from forensics.platforms import shell_command, sqlite_uri
+from forensics.support.platforms import shell_command, sqlite_uri
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from helpers import LOST, only
 
 import forensics
-from forensics.scanning.tables import rows_of
+from forensics.query.tables import rows_of
 from forensics.store.warehouse import Warehouse
 
 

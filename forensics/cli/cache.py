@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from forensics.cli.common import option
 from forensics.cli.output import emit, note
-from forensics.report.text import counted, printable, size
+from forensics.support.text import counted, printable, size
 
 
 def cache(
@@ -15,7 +15,7 @@ def cache(
     forensics cache
     forensics cache --clear
     """
-    from forensics.report.formats import to_json
+    from forensics.output.data import to_json
     from forensics.store import upkeep
 
     usage = upkeep.usage()

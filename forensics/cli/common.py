@@ -11,13 +11,13 @@ import typer
 from forensics.cli.output import console, note, progress_bar
 from forensics.errors import ForensicsError
 from forensics.model.results import Severity
-from forensics.report.text import counted, location, short_path
+from forensics.support.text import counted, location, short_path
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from forensics.report.hints import Hints
-    from forensics.report.terminal import Terminal
+    from forensics.output.terminal.hints import Hints
+    from forensics.output.terminal.writer import Terminal
     from forensics.scanning.options import Options
     from forensics.scanning.scan import Scan
 
@@ -119,8 +119,8 @@ def say_what_was_found(scan: "Scan") -> None:
 
 
 def terminal_for(scan: "Scan", on: "Console | None" = None) -> "Terminal":
-    from forensics.report.names import Names
-    from forensics.report.terminal import Terminal
+    from forensics.output.names import Names
+    from forensics.output.terminal.writer import Terminal
 
     return Terminal(on or console(), Names(scan.sessions))
 
@@ -132,7 +132,7 @@ def hints(
     rules: Sequence[Path] | None,
     settings: Sequence[str] | None,
 ) -> "Hints":
-    from forensics.report.hints import Hints
+    from forensics.output.terminal.hints import Hints
 
     flags = {"--config": [config_file] if config_file else (), "--rules": rules or (), "--set": settings or ()}
     return Hints(scan, paths or (), [str(word) for flag, values in flags.items() for v in values for word in (flag, v)])

@@ -32,7 +32,7 @@ def evidence(
     forensics evidence 3f9a1c2b ~/.claude/projects --out evidence.zip
     """
     from forensics.api import write_evidence
-    from forensics.evidence.packing import is_zip, issue_to_paste, require_unused
+    from forensics.bundle.packing import is_zip, issue_to_paste, require_unused
 
     require_unused(out)
     # An id names one finding, so nothing that would hide it applies.

@@ -25,7 +25,7 @@ def export(
     \b
     forensics export ~/.claude/projects --out tables
     """
-    from forensics.scanning.query import export_among, write_parquet
+    from forensics.query.sql import export_among, write_parquet
 
     options = common.configured(
         config_file,

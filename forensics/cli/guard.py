@@ -7,7 +7,7 @@ import typer
 from forensics.cli.common import option
 from forensics.cli.output import emit, note
 from forensics.errors import ForensicsError
-from forensics.report.text import counted, printable
+from forensics.support.text import counted, printable
 
 if TYPE_CHECKING:
     from forensics.guard.install import Settings

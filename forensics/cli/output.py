@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
-from forensics.report.text import printable_lines
+from forensics.support.text import printable_lines
 
 if TYPE_CHECKING:
     from rich.console import Console

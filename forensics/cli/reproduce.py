@@ -7,7 +7,7 @@ import typer
 from forensics.cli.common import option
 from forensics.cli.output import console, emit, note
 from forensics.errors import ForensicsError
-from forensics.files import require_empty
+from forensics.support.files import require_empty
 
 
 def reproduce(
@@ -28,7 +28,7 @@ def reproduce(
     """
     if os.name != "posix":
         raise ForensicsError("`reproduce` needs Linux or macOS. On Windows, run it in WSL.")
-    from forensics.report.formats import to_json
+    from forensics.output.data import to_json
     from forensics.reproduce.bisect import bisect
     from forensics.reproduce.experiment import INCONCLUSIVE, Experiment
     from forensics.reproduce.sandbox import check_safety

@@ -31,12 +31,13 @@ def rules(
     from forensics import api
     from forensics.judging.rule import named
     from forensics.model.results import public_fields
-    from forensics.report import formats, rule_pages
-    from forensics.report.terminal import Terminal
+    from forensics.output import data
+    from forensics.output.terminal import rule_pages
+    from forensics.output.terminal.writer import Terminal
 
     known = api.rules(common.configured(config_file, rule_folders, None).rules)
     if format == "json":
-        emit(formats.to_json(public_fields(named(known, name) if name else list(known.values())), indent=True))
+        emit(data.to_json(public_fields(named(known, name) if name else list(known.values())), indent=True))
     elif name:
         rule_pages.explain(Terminal(console()), named(known, name))
     else:
@@ -44,7 +45,7 @@ def rules(
 
 
 def _test(folder: Path | None) -> None:
-    from forensics.report.terminal import Terminal
+    from forensics.output.terminal.writer import Terminal
     from forensics.scanning.cases import run_cases
 
     if folder is None:

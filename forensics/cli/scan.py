@@ -11,7 +11,7 @@ from forensics.errors import ForensicsError
 from forensics.model.results import Finding, Severity, is_at_least
 
 if TYPE_CHECKING:
-    from forensics.report.hints import Hints
+    from forensics.output.terminal.hints import Hints
     from forensics.scanning.scan import Scan
 
 Format = Literal["text", "json", "jsonl", "csv", "markdown", "github"]
@@ -56,8 +56,8 @@ def scan(
     forensics scan ~/.claude/projects --since 7d --report report.html
     claude -p --output-format stream-json --verbose "..." | forensics scan - --fail-on high
     """
-    from forensics.report import ci, formats
-    from forensics.scanning import news
+    from forensics.output import ci, data
+    from forensics.scanning import seen
     from forensics.scanning.baseline import write_baseline
     from forensics.scanning.scan import hiding
 
@@ -95,25 +95,25 @@ def scan(
         note(f"Accepted {len(result.findings):,} findings into {baseline}")
         result = hiding(result, lambda _: True)
     if only_new:
-        result = news.only_news(result)
+        result = seen.only_news(result)
 
     shown = result.findings
     if format == "text":
         shown = _print_text(result, limit, common.hints(result, paths, config_file, rules, settings), only_new)
     elif format == "json":
-        emit(formats.to_json(result.to_dict(), indent=True))
+        emit(data.to_json(result.to_dict(), indent=True))
     elif format == "markdown":
         emit(ci.job_summary(result))
     elif format == "github":
         emit(ci.annotations(result))
     else:
-        emit(formats.scan_as_csv(result) if format == "csv" else formats.findings_as_jsonl(result.findings))
+        emit(data.scan_as_csv(result) if format == "csv" else data.findings_as_jsonl(result.findings))
         common.warn_of_problems(result)
     if report:
         common.write_page(result, report, redact, in_browser, every_session=bool(session))
     if only_new and not has_lost_output():
         try:
-            news.remember_as_shown(shown)
+            seen.remember_as_shown(shown)
         except ForensicsError as error:
             note(str(error))
     for reason in result.unmet:
@@ -123,8 +123,8 @@ def scan(
 
 
 def _print_text(result: "Scan", limit: int | None, hints: "Hints", only_new: bool) -> list[Finding]:
-    from forensics.report.digest import Digest
-    from forensics.report.finding_list import print_list
+    from forensics.output.terminal.digest import Digest
+    from forensics.output.terminal.finding_list import print_list
 
     terminal = common.terminal_for(result)
     if limit is None:

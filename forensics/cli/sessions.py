@@ -39,11 +39,11 @@ def sessions(
     entries, total = list_sessions(scan, grep, limit if limit is not None else 20 if format == "text" else 0)
     common.warn_of_problems(scan, [entry.session_id for entry in entries])
     if format == "json":
-        from forensics.report.formats import to_json
+        from forensics.output.data import to_json
 
         emit(to_json(public_fields(entries), indent=True))
         return
-    from forensics.report.session_list import print_sessions
+    from forensics.output.terminal.session_list import print_sessions
 
     terminal = common.terminal_for(scan)
     print_sessions(terminal, entries, total, grep)

@@ -30,8 +30,8 @@ def show(
     forensics show last --around 14:05
     forensics show 3f9a1c2b ~/.claude/projects
     """
-    from forensics.report.formats import to_json
-    from forensics.report.story_text import print_story
+    from forensics.output.data import to_json
+    from forensics.output.terminal.story_text import print_story
     from forensics.scanning.scan import workings_of
     from forensics.story.show import scan_that_knows, tell
 

@@ -29,8 +29,8 @@ def sql(
     forensics sql slow-tools
     forensics sql "SELECT tool, count(*) FROM tool_calls GROUP BY ALL" sample_logs
     """
-    from forensics.report import rows
-    from forensics.scanning import query as queries
+    from forensics.output import rows
+    from forensics.query import sql as queries
 
     if query is None:
         rows.print_catalogue(console())

@@ -12,9 +12,9 @@ def verify(bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A bund
     \b
     forensics verify evidence.zip
     """
-    from forensics.evidence.verify import CAVEAT
-    from forensics.evidence.verify import verify as check
-    from forensics.report.terminal import Terminal
+    from forensics.bundle.verify import CAVEAT
+    from forensics.bundle.verify import verify as check
+    from forensics.output.terminal.writer import Terminal
 
     result, terminal = check(bundle), Terminal(console())
     if result.withdrawn:

@@ -25,12 +25,12 @@ def watch(
     forensics watch --notify --min-severity medium
     forensics watch captures --format jsonl --min-severity high
     """
-    from forensics.report.formats import findings_as_jsonl
-    from forensics.report.notification import notify_of
-    from forensics.report.terminal import Terminal
-    from forensics.report.text import counted
+    from forensics.output.data import findings_as_jsonl
+    from forensics.output.notification import notify_of
+    from forensics.output.terminal.writer import Terminal
     from forensics.scanning.scan import workings_of
     from forensics.scanning.watch import watch as follow
+    from forensics.support.text import counted
 
     options = common.configured(
         config_file,

@@ -15,7 +15,7 @@ from forensics.formats.claude.hooks.signs import Signs, awaits_a_result
 from forensics.guard.memory import Bookmark, Memory
 
 if TYPE_CHECKING:
-    from forensics.guard.news import News
+    from forensics.guard.faults import News
 
 TIME_LIMIT_SECONDS = 5
 MOST_ATTEMPTS = 3
@@ -66,7 +66,7 @@ def _look(memory: Memory) -> "tuple[Call, Bookmark, News] | None":
     memory.keep(call.transcript, bookmark)
     if not is_due:
         return None
-    from forensics.guard.news import gather
+    from forensics.guard.faults import gather
 
     memory.forget_the_distant_past()
     return call, bookmark, gather(call)

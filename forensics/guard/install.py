@@ -10,13 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from forensics.errors import ForensicsError
-from forensics.files import write_atomically
 from forensics.formats.claude.hooks import settings as layout
 from forensics.formats.claude.hooks.settings import EVENTS, HOOKS, Pointer
 from forensics.guard import json_text
 from forensics.guard.hook import TIME_LIMIT_SECONDS
 from forensics.model.values import Json, mapping
-from forensics.state import state_folder
+from forensics.support.files import write_atomically
+from forensics.support.state import state_folder
 
 _MODULE = "-m forensics.guard "
 _BOM = "\ufeff"

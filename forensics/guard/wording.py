@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from forensics.formats.claude.hooks.calls import Call
 from forensics.formats.claude.tools import TOOLS
-from forensics.guard.news import FAILED_OPEN, KILLED, LOST, REJECTED, Fault
-from forensics.report.text import counted, printable, printable_lines
+from forensics.guard.faults import FAILED_OPEN, KILLED, LOST, REJECTED, Fault
+from forensics.support.text import counted, printable, printable_lines
 
 SPEAKER = "session-forensics"
 _MOST_FAULTS = 10

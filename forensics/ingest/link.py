@@ -8,7 +8,7 @@ from itertools import groupby
 
 from forensics.model.events import Event, Log, Richness
 from forensics.model.vocabulary import Pairing
-from forensics.times import has_date
+from forensics.support.times import has_date
 
 _SAME_MESSAGE_MS = 5_000
 _SAME_TEXT_MS = 120_000

@@ -12,7 +12,7 @@ from forensics.judging.run import PLACEHOLDER, cited_steps
 from forensics.model.events import Richness
 from forensics.model.results import Anchor, Evidence, Finding, Proof, Session
 from forensics.store.warehouse import Row, Warehouse
-from forensics.times import has_date, iso
+from forensics.support.times import has_date, iso
 
 _CITED = """
 SELECT event_id, e.session_id, e.log_id, richness, path, part, seq, line, byte_offset, epoch_ms(time), record_id, kind,

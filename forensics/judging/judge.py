@@ -12,7 +12,7 @@ from forensics.model.results import Checks, Finding, Session, Tally, checks_of
 from forensics.store.schema import views_in
 from forensics.store.segments import Rows
 from forensics.store.warehouse import Row, Warehouse
-from forensics.times import has_date, iso
+from forensics.support.times import has_date, iso
 
 if TYPE_CHECKING:
     from forensics.store.frames import Frames
@@ -49,7 +49,7 @@ class Outcome:
 
 
 def warehouse_for(rules: Sequence[Rule], content: "Rows | Frames") -> Warehouse:
-    return Warehouse(content, for_strangers=not all(rule.is_built_in for rule in rules))
+    return Warehouse(content, locked_down=not all(rule.is_built_in for rule in rules))
 
 
 def try_rules(rules: Sequence[Rule]) -> None:

@@ -13,8 +13,8 @@ from forensics.formats.registry import PROGRAMS
 from forensics.model.results import SEVERITIES, Severity
 from forensics.model.values import release
 from forensics.model.vocabulary import CAPABILITIES, KINDS
-from forensics.resources import QUERIES
-from forensics.validation import checked
+from forensics.support.resources import QUERIES
+from forensics.support.validation import checked
 
 _LAYOUT = re.compile(r"\s*/\*(.*?)^\*/(.*)", re.DOTALL | re.MULTILINE)
 _ONE_LINE_LAYOUT = re.compile(r"\s*/\*(.*?)\*/(.*)", re.DOTALL)

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from forensics.times import EPOCH
+from forensics.support.times import EPOCH
 
 Json = dict[str, Any]
 

@@ -12,7 +12,7 @@ import orjson
 
 from forensics.record.descriptors import warn, write_all
 from forensics.record.destination import open_capture
-from forensics.times import iso
+from forensics.support.times import iso
 
 
 class Capture:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from forensics.errors import ForensicsError
-from forensics.platforms import shell_command
 from forensics.record.descriptors import warn
+from forensics.support.platforms import shell_command
 
 _HEAD_BYTES = 4096
 _TIME = re.compile(rb'(?<=^\{"ts":")[^"]*')

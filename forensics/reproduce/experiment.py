@@ -12,7 +12,6 @@ from itertools import groupby
 from pathlib import Path
 
 from forensics.errors import ForensicsError
-from forensics.files import write_atomically
 from forensics.model.values import Json
 from forensics.reproduce import engines, sandbox
 from forensics.reproduce.results import FORMAT, RESULTS
@@ -20,6 +19,7 @@ from forensics.reproduce.scenarios import SCENARIOS
 from forensics.reproduce.script import repro_script
 from forensics.scanning.options import Options
 from forensics.scanning.scan import run_scan
+from forensics.support.files import write_atomically
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 

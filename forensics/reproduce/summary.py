@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from forensics.model.values import Json
-from forensics.report.terminal import Terminal
+from forensics.output.terminal.writer import Terminal
 from forensics.reproduce.experiment import INCONCLUSIVE, REPRODUCED
 
 

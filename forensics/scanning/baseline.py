@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from forensics.errors import ForensicsError
-from forensics.files import write_atomically
 from forensics.model.results import Finding, proof_of
+from forensics.support.files import write_atomically
 
 FORMAT = 1
 

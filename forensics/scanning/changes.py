@@ -10,7 +10,7 @@ from contextlib import suppress
 import watchfiles
 
 from forensics.errors import ForensicsError
-from forensics.ingest.inputs import discover
+from forensics.ingest.usual_folders import discover
 from forensics.store.index import index_folder
 
 _GATHER_MS = 200

@@ -10,7 +10,7 @@ from pathlib import Path
 from forensics.errors import ForensicsError
 from forensics.judging.rule import Rule, load_rules, named, with_settings
 from forensics.model.results import SEVERITIES, Finding, Session, is_at_least, is_known_as
-from forensics.scanning.moments import instant
+from forensics.support.typed_times import instant
 
 
 @dataclass(frozen=True)

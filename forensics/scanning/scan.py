@@ -7,23 +7,23 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from forensics.errors import ForensicsError
-from forensics.garbage import garbage_collection_paused
-from forensics.ingest.inputs import default_paths, discover
+from forensics.ingest.usual_folders import default_paths, discover
 from forensics.judging.coverage import coverage
 from forensics.judging.merge import merge
 from forensics.judging.rule import Rule
 from forensics.model.places import Source
 from forensics.model.results import Coverage, Finding, Problem, Session, Stats, proof_of, public_fields
 from forensics.scanning.baseline import read_baseline
-from forensics.scanning.inputs import Inputs
 from forensics.scanning.options import Options, Selection
 from forensics.scanning.plan import Plan, Progress
 from forensics.scanning.stamps import readers_stamp
+from forensics.scanning.totals import Inputs
 from forensics.scanning.units import Ties, Unit, UnitReading
 from forensics.sources.discover import Discovery
 from forensics.store.index import Index
 from forensics.store.segments import Segment
 from forensics.store.upkeep import tidy
+from forensics.support.garbage import garbage_collection_paused
 
 SCHEMA = 1
 

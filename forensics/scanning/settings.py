@@ -10,7 +10,7 @@ from typing import Any
 from forensics.errors import ForensicsError
 from forensics.model.results import Severity
 from forensics.scanning.options import Options, Suppression
-from forensics.validation import checked, refuse_unknown_keys
+from forensics.support.validation import checked, refuse_unknown_keys
 
 
 @dataclass(frozen=True)

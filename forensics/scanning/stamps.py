@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from forensics.judging.rule import Rule
-from forensics.resources import PACKAGE, QUERIES
+from forensics.support.resources import PACKAGE, QUERIES
 from forensics.version import __version__
 
 
 @cache
 def readers_stamp() -> str:
     stages = ("model", "sources", "formats", "ingest", "store")
-    files = [PACKAGE / "times.py", PACKAGE / "scanning/units.py", PACKAGE / "scanning/work.py"]
+    files = [PACKAGE / "support/times.py", PACKAGE / "scanning/units.py", PACKAGE / "scanning/work.py"]
     return _of_files(PACKAGE, files + [file for stage in stages for file in (PACKAGE / stage).rglob("*.py")])
 
 

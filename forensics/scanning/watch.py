@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from forensics.errors import ForensicsError
 from forensics.formats.registry import folders_without_logs
-from forensics.ingest.inputs import default_paths
+from forensics.ingest.usual_folders import default_paths
 from forensics.model.results import Finding, proof_of
 from forensics.scanning.changes import Changes
 from forensics.scanning.options import Options

@@ -4,7 +4,6 @@ import gc
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from forensics.garbage import garbage_collection_paused
 from forensics.ingest.together import read_together
 from forensics.judging.judge import Outcome, warehouse_for
 from forensics.judging.rule import Rule
@@ -12,6 +11,7 @@ from forensics.scanning.units import Account, BatchResult, Judgement, Ties, Unit
 from forensics.store import segments
 from forensics.store.frames import Batch, to_segment
 from forensics.store.segments import Rows
+from forensics.support.garbage import garbage_collection_paused
 
 if TYPE_CHECKING:
     from forensics.store.frames import Frames

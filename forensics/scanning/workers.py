@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 
 from forensics.errors import ForensicsError
 from forensics.scanning.units import Unit
-from forensics.signals import children_deaf_to_ctrl_c, signals_deferred
 from forensics.sources.limits import MIB
+from forensics.support.signals import children_ignore_sigint, signals_deferred
 
 T = TypeVar("T")
 Task = Callable[[list[Unit]], T]
@@ -67,7 +67,7 @@ def _run_in_pool(task: Task[T], batches: list[list[Unit]], processes: int) -> It
     pool = None
     try:
         # A pool that is interrupted while it starts or stops loses track of its workers and its semaphores.
-        with signals_deferred(), children_deaf_to_ctrl_c():
+        with signals_deferred(), children_ignore_sigint():
             pool = loky.ProcessPoolExecutor(
                 processes, initializer=_prepare_worker, initargs=(os.getpid(),), env={"POLARS_MAX_THREADS": "1"}
             )

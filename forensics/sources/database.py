@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from forensics.model.places import Damage, Item, Place, Source
 from forensics.model.values import EMPTY, Json, embedded
-from forensics.platforms import sqlite_uri
 from forensics.sources.limits import Refused
+from forensics.support.platforms import sqlite_uri
 
 _ATTEMPTS = 5
 

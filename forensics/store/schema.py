@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from forensics.resources import QUERIES
+from forensics.support.resources import QUERIES
 
 
 class Column(NamedTuple):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from forensics.signals import cancelled_on_signal
 from forensics.store.connection import Connection, connect, load_frame, load_rows
 from forensics.store.schema import TABLES, queries, views_in
 from forensics.store.segments import Rows
+from forensics.support.signals import cancelled_on_signal
 
 if TYPE_CHECKING:
     from forensics.store.frames import Frames
@@ -27,12 +27,12 @@ _BATCHES_TO_AN_ENGINE = 25
 
 
 class Warehouse:
-    def __init__(self, content: "Rows | Frames", for_strangers: bool = False) -> None:
+    def __init__(self, content: "Rows | Frames", locked_down: bool = False) -> None:
         """Starting DuckDB takes as long as four rules, so warehouses share one. A stranger's SQL gets its own."""
         self._built: set[str] = set()
-        self._is_for_strangers = for_strangers
+        self._is_locked_down = locked_down
         with ExitStack() as stack:
-            self.connection = stack.enter_context(connect(threads=1) if for_strangers else _in_the_shared_engine())
+            self.connection = stack.enter_context(connect(threads=1) if locked_down else _in_the_shared_engine())
             if isinstance(content, Rows):
                 load_rows(self.connection, content, "TABLE")
                 self.connection.execute("DROP SCHEMA IF EXISTS stored CASCADE")
@@ -63,7 +63,7 @@ class Warehouse:
 
     def lock(self) -> None:
         """No file, extension or network from here on, and no way to turn them back on."""
-        assert self._is_for_strangers, "it would lock every warehouse"
+        assert self._is_locked_down, "it would lock every warehouse"
         self.connection.execute(
             f"SET memory_limit = '{MEMORY_LIMIT}'; SET enable_external_access = false; SET lock_configuration = true"
         )

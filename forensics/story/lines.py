@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from forensics.model.results import Finding, anchor_of, proof_of
-from forensics.times import iso
+from forensics.support.times import iso
 
 if TYPE_CHECKING:
     from forensics.store.warehouse import Row, Warehouse

@@ -50,7 +50,7 @@ def list_sessions(scan: Scan, grep: str | None, limit: int) -> tuple[list[Sessio
 
 
 def _mentioning(scan: Scan, word: str) -> list[Session]:
-    from forensics.scanning.query import database
+    from forensics.query.sql import database
 
     with database(scan, ["events"]) as connection:
         ids = {id for (id,) in connection.execute(_MENTIONING, [word.encode(errors="replace").decode()]).fetchall()}
@@ -58,7 +58,7 @@ def _mentioning(scan: Scan, word: str) -> list[Session]:
 
 
 def _matches(scan: Scan, session_ids: list[str], word: str) -> dict[str, tuple[Line, ...]]:
-    from forensics.scanning.tables import warehouses_of
+    from forensics.query.tables import warehouses_of
 
     return {
         session_id: tuple(line for line in lines if mentions(line, word))

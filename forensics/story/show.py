@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 
 from forensics.errors import ForensicsError
 from forensics.model.results import Finding, Session, is_known_as, proof_of
-from forensics.scanning.moments import on_the_local_clock
 from forensics.scanning.scan import Scan, run_scan, workings_of
 from forensics.story import narrow
 from forensics.story.lines import Line, stories_in
 from forensics.story.listing import newest_first
-from forensics.times import duration
+from forensics.support.times import duration
+from forensics.support.typed_times import on_the_local_clock
 
 _NEAR_ENOUGH = timedelta(minutes=10)
 
@@ -59,7 +59,7 @@ def _subject_of(scan: Scan, id: str) -> tuple[Session, Finding | None] | None:
 
 
 def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, full: bool) -> Story:
-    from forensics.scanning.tables import warehouses_of  # late, so that a scan of unchanged logs imports no DuckDB
+    from forensics.query.tables import warehouses_of  # late, so that a scan of unchanged logs imports no DuckDB
 
     when = None if around is None else on_the_local_clock(around)
     if not (subject := _subject_of(scan, id)):

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from forensics.formats.registry import as_typed
 from forensics.story.lines import Line
-from forensics.times import duration
+from forensics.support.times import duration
 
 Tone = Literal["plain", "doubt", "fault"]
 

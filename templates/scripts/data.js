@@ -1,4 +1,4 @@
-// What forensics/report/payload.py wrote, and the ways to find and link to its parts.
+// What forensics/output/page/payload.py wrote, and the ways to find and link to its parts.
 const data = JSON.parse($("#data").textContent);
 const sessions = new Map(data.sessions.map((session) => [session.id, session]));
 const findings = new Map(data.findings.map((finding) => [finding.id, finding]));

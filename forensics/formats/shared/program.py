@@ -46,7 +46,7 @@ class Program(NamedTuple):
     bug_forms: Path | None = None
     """A TOML file that describes the forms of its bug tracker."""
     mechanisms: Path | None = None
-    """A TOML file that explains faults in the program's own terms, as `forensics.evidence.mechanism` describes."""
+    """A TOML file that explains faults in the program's own terms, as `forensics.bug_report.mechanisms` describes."""
     other_trackers: Mapping[str, str] = MappingProxyType({})
     """The trackers of engines that its logs can name and that have no folder of their own, by engine."""
     repositories: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ import orjson
 
 from forensics.formats.claude.hooks.calls import AT_START, BY_RESUME
 from forensics.model.values import Json
-from forensics.times import iso
+from forensics.support.times import iso
 
 
 def resume_after_losing(text: str, folder: Path) -> bytes:

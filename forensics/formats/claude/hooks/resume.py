@@ -11,7 +11,7 @@ import psutil
 from forensics.formats.claude.hooks.calls import Call
 from forensics.formats.claude.transcript.reader import BEING_RESUMED
 from forensics.model.values import Json, mapping
-from forensics.times import iso
+from forensics.support.times import iso
 
 _CLOCK_SLACK_MS = 2_000
 

@@ -1,0 +1,167 @@
+"""All that a bundle's bug report and page say of a finding. It is only what the records, or an experiment, show."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from forensics.bug_report.breakdown import breakdown
+from forensics.bug_report.contrast import Retold, Telling, retell
+from forensics.bug_report.forms import Form, form_for, is_for_the_host
+from forensics.bug_report.mechanisms import Mechanism, mechanisms_for, telling_keys
+from forensics.bug_report.occasion import Occasion
+from forensics.bug_report.reproduction import Reproduction, command_for
+from forensics.bug_report.steps import Record, Step, records_of, steps_of
+from forensics.bundle.excerpt import Excerpt
+from forensics.formats.registry import engine_title
+from forensics.judging.releases import known_releases
+from forensics.judging.rule import Rule, references_for
+from forensics.model.results import Finding, Session, proof_of
+from forensics.model.values import release
+from forensics.query.rates import Rate, rates
+from forensics.redaction.disclosure import Disclosure
+from forensics.redaction.redactor import Redactor
+from forensics.scanning.scan import Scan, workings_of
+
+_MOST_SETUPS = 6
+_SYSTEMS = {r"/Users/": "macOS", r"/home/|/root\b": "Linux", r"[A-Za-z]:\\": "Windows"}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A name that redaction hides is None: a stand-in is no answer to a form's question."""
+
+    engine: str
+    version: str | None
+    model: str | None
+    entrypoint: str | None
+    host: str | None
+    system: str | None
+
+
+@dataclass(frozen=True)
+class Contrast:
+    engine: str | None
+    """None if it is from the finding's own session."""
+    turn: int | None
+    records: list[Record]
+
+
+@dataclass(frozen=True)
+class Facts:
+    rule: Rule
+    finding: Finding
+    """As the original logs give it. Its words are private; those to quote are in `told`."""
+    told: Retold
+    setup: Setup
+    records: list[Record]
+    steps: list[Step]
+    mechanisms: list[Mechanism]
+    contrast: Contrast | None
+    searched: tuple[str, int, int] | None
+    overall: Rate | None
+    suspected: int
+    """How many of those are not proven."""
+    by_setup: list[tuple[str, Rate]]
+    by_circumstance: list[tuple[str, Rate]]
+    releases: str
+    first_bad: str | None
+    last_good: str | None
+    reproduction: Reproduction | None
+    reproduce_command: str | None
+    references: list[str]
+    form: Form
+    may_be_the_hosts: bool
+    keeps_text: bool
+
+
+def gather_facts(
+    scan: Scan,
+    finding: Finding,
+    occasion: Occasion,
+    twin: Finding,
+    excerpts: Sequence[Excerpt],
+    disclosure: Disclosure,
+    reproduction: Reproduction | None,
+) -> Facts:
+    rule = workings_of(scan).rules[finding.rule]
+    told = retell(scan, rule, finding, occasion, twin, disclosure)
+    session, version = told.fault.session, disclosure.version(finding.engine_version)
+    mechanisms = list(mechanisms_for(rule.name, session))
+    keys = telling_keys(mechanisms)
+    bisected = reproduction if reproduction and reproduction.first_bad else None
+    is_dated = release(version) >= release(rule.first_bad.get(finding.engine)) or not version
+    return Facts(
+        rule=rule,
+        finding=finding,
+        told=told,
+        setup=_setup(told.fault, version),
+        records=records_of(told.fault, keys, excerpts),
+        steps=steps_of(told.fault),
+        mechanisms=[mechanism for mechanism in mechanisms if mechanism.fits(told.fault.quotes)],
+        contrast=_contrast(told.contrast, told.fault, keys) if told.contrast and told.contrast.quotes else None,
+        searched=_searched(finding, excerpts),
+        overall=rates(scan, rule, lambda s: s.engine).get(session.engine),
+        suspected=sum(
+            (other.rule, other.engine, other.confidence) == (rule.name, session.engine, "suspected")
+            for other in workings_of(scan).unfiltered
+        ),
+        by_setup=_by_setup(scan, rule, session),
+        by_circumstance=breakdown(scan, rule, session),
+        releases=known_releases(rule, finding.engine, version),
+        first_bad=bisected.first_bad if bisected else rule.first_bad.get(finding.engine) if is_dated else None,
+        last_good=bisected.last_good if bisected else rule.last_good.get(finding.engine) if is_dated else None,
+        reproduction=reproduction,
+        reproduce_command=command_for(rule, finding.engine, version),
+        references=references_for(rule, finding.engine),
+        form=form_for(rule, session),
+        may_be_the_hosts=rule.blame == "host" and not is_for_the_host(rule, session),
+        keeps_text=not isinstance(disclosure, Redactor),
+    )
+
+
+def _setup(fault: Telling, version: str | None) -> Setup:
+    session, name = fault.session, fault.paraphraser.name
+    host = name(session.host)
+    return Setup(
+        engine=_title(session.engine, version),
+        version=version,
+        model=name(session.model),
+        entrypoint=name(session.entrypoint),
+        host=host and engine_title(host),
+        system=next((system for path, system in _SYSTEMS.items() if re.match(path, session.project or "")), None),
+    )
+
+
+def _by_setup(scan: Scan, rule: Rule, faulty: Session) -> list[tuple[str, Rate]]:
+    """By release and entry point: the finding's own, those with the most occasions, and the others as one."""
+    redactor = Redactor()
+
+    def setup(session: Session) -> str:
+        is_named = session.entrypoint and redactor.word(session.entrypoint) == session.entrypoint
+        version = redactor.version(session.engine_version) or "An unknown release"
+        return "" if session.engine != faulty.engine else f"{version}, {session.entrypoint}" if is_named else version
+
+    each = {name: rate for name, rate in rates(scan, rule, setup).items() if name}
+    named = {"", *sorted(each, key=lambda name: (name != setup(faulty), -each[name].out_of, name))[:_MOST_SETUPS]}
+    rows = rates(scan, rule, lambda session: name if (name := setup(session)) in named else "The others")
+    return [(name, rows[name]) for name in sorted(filter(None, rows), key=lambda n: (not release(n), release(n), n))]
+
+
+def _contrast(healthy: Telling, fault: Telling, keys: dict[str, set[str]]) -> Contrast:
+    session = healthy.session
+    engine = None if session is fault.session else _title(session.engine, session.engine_version)
+    turn = next((moment.turn for moment in reversed(healthy.occasion.moments) if moment.steps and moment.turn), None)
+    return Contrast(engine, turn, records_of(healthy, keys))
+
+
+def _title(engine: str, version: str | None) -> str:
+    redactor = Redactor()
+    return engine_title(engine if redactor.word(engine) == engine else "the agent", redactor.version(version))
+
+
+def _searched(finding: Finding, excerpts: Sequence[Excerpt]) -> tuple[str, int, int] | None:
+    for excerpt in excerpts if proof_of(finding).searched else ():
+        first, last = (excerpt.line_of(anchor) for anchor in proof_of(finding).searched or ())
+        if first and last:
+            return excerpt.file, first, last
+    return None

@@ -1,0 +1,122 @@
+"""Tells an occasion twice: as steps for a person to follow, and as annotated records."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from forensics.bug_report.contrast import Telling
+from forensics.bug_report.occasion import Moment, Occasion
+from forensics.bug_report.prose import capitalised
+from forensics.bug_report.quoted_records import trimmed
+from forensics.bundle.excerpt import Excerpt
+from forensics.support.text import counted
+from forensics.support.times import duration, iso, time_of_day
+
+# What the person or the host did: as an instruction, and as a note on its record.
+_ACTS = {
+    "prompt": ("send a prompt", "a prompt was sent"),
+    "message": ("send {message}", "{message} was sent"),
+    "call": ("have the model start {call}", "the model asked for {call}"),
+    "stop": ("press Stop", "Stop was sent"),
+    "interrupted": ("press Stop, or Esc in a terminal", "the engine noted the interruption"),
+    "signal": ("send the engine {signal}", "the host sent {signal}"),
+    "close": ("close the engine's input", "the host closed the engine's input"),
+    "reply": ("", "the model replied"),
+    "exit": ("", "the engine exited"),
+    "restart": ("start the engine again, and resume the session", "the engine started again"),
+}
+_STOPS = {"stop", "signal", "interrupted"}
+_NOTES_BY_KIND = {
+    "interrupt_acknowledged": "the engine answered the Stop",
+    "tool_started": "the engine showed it running",
+    "task_ended": "its task ended",
+    "turn_ended": "the turn ended",
+}
+
+
+class Record(NamedTuple):
+    time: str
+    after: str
+    """The time since the record before it."""
+    note: str
+    is_cited: bool
+    where: str
+    """Its line in the excerpt, if it is in one."""
+    text: str
+
+
+class Step(NamedTuple):
+    instruction: str
+    outcomes: list[str]
+
+
+def records_of(telling: Telling, keys: Mapping[str, Collection[str]], excerpts: Sequence[Excerpt] = ()) -> list[Record]:
+    records: list[Record] = []
+    latest: int | None = None
+    for quote, text in zip(telling.quotes, trimmed(telling.quotes, keys), strict=True):
+        moment, time = quote.moment, quote.moment.anchor.time
+        if text == "{}" and not moment.steps:
+            continue
+        after = "" if time is None or latest is None else ("+" if time >= latest else "-") + duration(time - latest)
+        latest = latest if time is None else time
+        where = next((f"{e.file}:{line}" for e in excerpts if (line := e.line_of(moment.anchor))), "")
+        records.append(Record(time_of_day(iso(time)), after, _note(telling, moment), bool(moment.steps), where, text))
+    return records
+
+
+def steps_of(telling: Telling) -> list[Step]:
+    """Each act, with the steps of the proof that followed it. Empty if the log shows no act."""
+    earlier = telling.occasion.earlier_prompts
+    steps = [Step(f"Use a session that has already had {counted(earlier, 'prompt')}.", [])] if earlier else []
+    done: set[str] = set()
+    latest: int | None = None
+    for moment in _in_order_of_cause(telling.occasion):
+        act, time = moment.act["act"] if moment.act else "", moment.anchor.time
+        # The engine's note of a Stop is no second Stop, and what the model does next is not the person's doing.
+        is_effect = (act == "interrupted" and done & _STOPS) or (act == "call" and done & {"call", *_STOPS})
+        instruction = "" if is_effect else _worded(telling, moment)[0]
+        done = {act} if act == "prompt" else done | {act}
+        if instruction:
+            words = ("" if act == "call" else _wait(latest, time)) + instruction
+            steps.append(Step(f"{capitalised(words)}.", []))
+            latest = time
+        cited = [n for n in moment.steps if not (instruction and n in moment.act_steps)]
+        is_echo = not moment.act and moment.kinds == {"message_sent"}  # another log's record of an act
+        if steps and not is_echo and (cited or (moment.kinds == {"tool_started"} and not instruction)):
+            steps[-1].outcomes.append(_cited(telling, cited) or _NOTES_BY_KIND["tool_started"])
+    return steps
+
+
+def _in_order_of_cause(occasion: Occasion) -> list[Moment]:
+    """An engine notes a Stop only after it has closed the call that was stopped."""
+    moments = [*filter(None, [occasion.opening]), *occasion.moments]
+    for n, (before, moment) in enumerate(pairwise(moments[:])):
+        if "interrupt_noted" in moment.kinds and "tool_result" in before.kinds:
+            moments[n : n + 2] = moment, before
+    return moments
+
+
+def _wait(start: int | None, end: int | None) -> str:
+    if start is None or end is None or end < start:
+        return ""
+    return f"{duration(end - start)} later, " if end > start else "at once, "
+
+
+def _note(telling: Telling, moment: Moment) -> str:
+    by_kind = (note for kind, note in _NOTES_BY_KIND.items() if kind in moment.kinds)
+    return _cited(telling, moment.steps) or _worded(telling, moment)[1] or next(by_kind, "")
+
+
+def _cited(telling: Telling, steps: Collection[int]) -> str:
+    return "; ".join(dict.fromkeys(note for n, note in enumerate(telling.notes) if n in steps))
+
+
+def _worded(telling: Telling, moment: Moment) -> list[str]:
+    if not (act := moment.act):
+        return ["", ""]
+    parts = {
+        "message": f"a message of {counted(act['characters'], 'character')}" if act["characters"] else "a message",
+        "call": telling.paraphraser.call(act["name"], act["effect"]),
+        "signal": telling.paraphraser.name(act["name"]) or "a signal",
+    }
+    return [wording.format(**parts) for wording in _ACTS[act["act"]]]

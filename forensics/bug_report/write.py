@@ -1,0 +1,144 @@
+"""Builds an evidence bundle. Nothing is written unless the rule gives the same finding on the redacted excerpt."""
+
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from forensics.bug_report.contents import gather_facts
+from forensics.bug_report.occasion import Occasion, occasion_of
+from forensics.bug_report.render import render_bundle_page, render_issue
+from forensics.bug_report.reproduction import read_reproduction
+from forensics.bundle.excerpt import Cut, Excerpt, candidate_cuts, write_excerpts
+from forensics.bundle.manifest import write_manifest
+from forensics.bundle.packing import ISSUE, staged_bundle
+from forensics.bundle.rederive import RULE_FOLDER, rederive
+from forensics.errors import ForensicsError
+from forensics.model.places import Place
+from forensics.model.results import Finding, anchor_of, is_known_as, proof_of
+from forensics.model.values import Json
+from forensics.query.tables import StoredLog, logs_in, warehouses_of
+from forensics.redaction.disclosure import Disclosure
+from forensics.redaction.mask import Masker
+from forensics.redaction.redactor import Redactor
+from forensics.scanning.scan import Scan, workings_of
+
+_RECORDS_READ = "SELECT DISTINCT concat_ws(chr(0), path, part), seq FROM events JOIN sources USING (source_id)"
+
+
+def find(scan: Scan, id_prefix: str) -> Finding:
+    matches = [finding for finding in scan.findings if id_prefix and is_known_as(finding, id_prefix)]
+    if not matches and (of_session := [f for f in scan.findings if id_prefix and f.session_id.startswith(id_prefix)]):
+        some = ", ".join(f"{finding.id[:8]} ({finding.rule})" for finding in of_session[:5])
+        raise ForensicsError(f"{id_prefix!r} is a session. Give the id of one of its findings: {some}.")
+    if not matches:
+        raise ForensicsError(
+            f"No finding's id begins with {id_prefix!r}. Give the same paths and options as to `scan`."
+        )
+    if len(matches) > 1:
+        some = ", ".join(f"{finding.id} ({finding.rule})" for finding in matches[:5])
+        raise ForensicsError(f"{len(matches)} findings begin with {id_prefix!r}: {some}. Give more of the id.")
+    return matches[0]
+
+
+def write_bundle(
+    scan: Scan, finding: Finding, out: Path, keep_text: bool, include_lines: Sequence[str], reproduction: Path | None
+) -> None:
+    rule = workings_of(scan).rules[finding.rule]
+    experiment = read_reproduction(reproduction, rule.name) if reproduction else None
+    with staged_bundle(out) as bundle:
+        if not rule.is_built_in:
+            (bundle / RULE_FOLDER).mkdir()
+            shutil.copyfile(rule.path, bundle / RULE_FOLDER / f"{rule.name}.sql")
+        setting = _setting_of(scan, finding)
+        redactor, excerpts, twin = _shortest_excerpt(scan, finding, setting, bundle, keep_text, include_lines)
+        if experiment and experiment.script:
+            (bundle / "repro.py").write_bytes(experiment.script)
+        facts = gather_facts(scan, finding, setting.occasion, twin, excerpts, redactor, experiment)
+        (bundle / "timeline.html").write_bytes(render_bundle_page(facts).encode())
+        (bundle / ISSUE).write_bytes(render_issue(facts).encode())
+        write_manifest(bundle, twin, rule, excerpts, redactor, keep_text)
+
+
+class _Setting(NamedTuple):
+    """What the session's tables say around a finding."""
+
+    logs: list[StoredLog]
+    own_records: set[tuple[str, int]]
+    occasion: Occasion
+
+
+def _setting_of(scan: Scan, finding: Finding) -> _Setting:
+    for warehouse in warehouses_of(scan, [finding.session_id]):
+        own = {tuple(row.values()) for row in warehouse.select(_RECORDS_READ)}
+        setting = _Setting(logs_in(warehouse, scan), own, occasion_of(warehouse, finding.evidence))
+    return setting
+
+
+def _shortest_excerpt(
+    scan: Scan, finding: Finding, setting: _Setting, bundle: Path, keep_text: bool, include_lines: Sequence[str]
+) -> tuple[Disclosure, list[Excerpt], Finding]:
+    rule = workings_of(scan).rules[finding.rule]
+    told = [moment.anchor for moment in setting.occasion.moments]
+    anchors = [*map(anchor_of, finding.evidence), *(proof_of(finding).searched or ()), *told]
+    others = [other for other in workings_of(scan).unfiltered if other.rule == rule.name and other.id != finding.id]
+    is_own = _ownership(scan, finding.session_id, setting.own_records)
+
+    def attempt(cuts: list[Cut]) -> tuple[Disclosure, list[Excerpt], Finding] | None:
+        redactor: Disclosure = Masker() if keep_text else Redactor()
+        excerpts = write_excerpts(cuts, redactor, bundle, is_own)
+        rescan = rederive(bundle, (excerpt.file for excerpt in excerpts), rule.name, rule.settings)
+        wanted = _lines_in_excerpts(finding, excerpts, bundle)
+        # Where two logs show the same step equally well, the excerpt may cite the other one.
+        twins = [f for f in rescan.findings if f.confidence == finding.confidence and _is_mostly(_lines(f), wanted)]
+        twins.sort(key=lambda twin: _lines(twin) != wanted)
+        # Cutting a log can create a fault, as when a delivery falls outside the excerpt. Such an excerpt is no good.
+        real = wanted.union(
+            *(_lines_in_excerpts(o, excerpts, bundle) for o in others if o.session_id == finding.session_id)
+        )
+        is_sound = all(cut.is_whole for cut in cuts) or all(not _lines(f).isdisjoint(real) for f in rescan.findings)
+        return (redactor, excerpts, twins[0]) if twins and is_sound else None
+
+    # The harm, such as a subagent's edits, may lie further off than the proof. It is worth more records, but not all.
+    shortest_proof = None
+    for cuts in candidate_cuts(anchors, setting.logs, include_lines):
+        if shortest_proof and all(cut.is_whole for cut in cuts):
+            break
+        if (result := attempt(cuts)) and result[2].severity == finding.severity:
+            return result
+        shortest_proof = shortest_proof or (cuts if result else None)
+    if shortest_proof and (result := attempt(shortest_proof)):
+        return result
+    hint = "" if keep_text else " The rule may depend on text that redaction replaces: try --keep-text."
+    raise ForensicsError(f"Nothing was written: {rule.name} does not give the same finding on the excerpt.{hint}")
+
+
+def _ownership(scan: Scan, session_id: str, own: set[tuple[str, int]]) -> Callable[[Place, Json], bool]:
+    unit = workings_of(scan).unit_of_session[session_id]
+    shares_files = any(
+        other is unit for other_id, other in workings_of(scan).unit_of_session.items() if other_id != session_id
+    )
+
+    def is_own(place: Place, record: Json) -> bool:
+        is_shareable = shares_files and place.line is not None
+        return not is_shareable or (place.source.name, place.seq) in own or session_id in json.dumps(record)
+
+    return is_own
+
+
+def _is_mostly(cited: set[tuple[str, int | None]], wanted: set[tuple[str, int | None]]) -> bool:
+    return len(cited) == len(wanted) and 2 * len(cited & wanted) > len(wanted)
+
+
+def _lines(finding: Finding) -> set[tuple[str, int | None]]:
+    return {(step.path, step.line) for step in finding.evidence}
+
+
+def _lines_in_excerpts(finding: Finding, excerpts: Sequence[Excerpt], bundle: Path) -> set[tuple[str, int | None]]:
+    return {
+        (str(bundle / excerpt.file), line)
+        for step in finding.evidence
+        for excerpt in excerpts
+        if (line := excerpt.line_of(anchor_of(step)))
+    }

@@ -1,1 +1,0 @@
-"""Evidence that is safe to post: excerpts, redaction, bundles, and their verification."""

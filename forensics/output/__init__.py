@@ -1,0 +1,1 @@
+"""Shows a scan: in the terminal, as a page, as data and in CI."""

@@ -1,0 +1,109 @@
+"""A scan for a CI service: GitHub's workflow annotations, and Markdown for a job summary.
+
+Paths are relative to the working folder, which in a job is the checkout.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from forensics.formats.registry import engine_title
+from forensics.judging.rule import Rule
+from forensics.model.results import Finding
+from forensics.scanning.scan import Scan, workings_of
+from forensics.support.text import counted, location, markdown, printable, printable_lines
+
+_LEVELS = {"high": "error", "medium": "warning", "low": "notice", "info": "notice"}
+_QUOTED_IN_SUMMARY = 90
+_LONGEST_QUOTE = 2_000
+_SUMMARY_BYTES = 800_000
+"""GitHub drops a step's whole summary if it is over 1 MiB."""
+_MOST_PROBLEMS = 100
+
+
+def annotations(scan: Scan) -> str:
+    """The worst come first, since GitHub shows only ten of each level from one step."""
+    lines = [_command("error", reason, title="A required rule could not check everything") for reason in scan.unmet]
+    for finding in scan.findings:
+        rule, first = workings_of(scan).rules[finding.rule], finding.evidence[0]
+        steps = [f"{_place(step.path, step.line)}: {step.note}" for step in finding.evidence]
+        message = "\n".join(map(printable, [finding.summary, *steps, *_advice(finding)]))
+        title = f"{finding.rule} ({finding.severity}, {finding.confidence}): {rule.title}"
+        lines.append(
+            _command(_LEVELS[finding.severity], message, file=_place(first.path), line=first.line, title=title)
+        )
+    lines += [
+        _command("warning", printable(problem.message), file=_place(problem.path), line=problem.line, title="Not read")
+        for problem in scan.problems
+    ]
+    return "\n".join([*lines, _totals(scan)]) + "\n"
+
+
+def job_summary(scan: Scan) -> str:
+    blocks, size = [f"# {_totals(scan)}"], 0
+    blocks += [f"**Required:** {markdown(reason)}" for reason in scan.unmet]
+    for shown, finding in enumerate(scan.findings):
+        if size > _SUMMARY_BYTES:
+            blocks.append(f"… and {len(scan.findings) - shown:,} more, listed by `forensics scan --format json`.")
+            break
+        blocks.append("\n\n".join(_finding(finding, workings_of(scan).rules[finding.rule])))
+        size += len(blocks[-1].encode())
+    if problems := [f"- {markdown(_place(p.path, p.line))}: {markdown(p.message)}" for p in scan.problems]:
+        rest = [f"- … and {len(problems) - _MOST_PROBLEMS:,} more"] * (len(problems) > _MOST_PROBLEMS)
+        blocks += ["## Problems", "\n".join([*problems[:_MOST_PROBLEMS], *rest])]
+    return "\n\n".join([*blocks, _coverage(scan)]) + "\n"
+
+
+def _totals(scan: Scan) -> str:
+    accepted = f" ({scan.stats.findings_suppressed:,} more hidden)" if scan.stats.findings_suppressed else ""
+    return f"{counted(len(scan.findings), 'finding')} in {counted(scan.stats.sessions, 'session')}{accepted}"
+
+
+def _place(path: str, line: int | None = None) -> str:
+    return location(path.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/"), line)
+
+
+def _advice(finding: Finding) -> list[str]:
+    return [*([f"Not proven: {finding.doubt}"] if finding.doubt else []), *filter(None, [finding.remedy])]
+
+
+def _command(level: str, message: str, **properties: object) -> str:
+    def escaped(text: str, characters: Sequence[str]) -> str:
+        return text.translate({ord(character): f"%{ord(character):02X}" for character in characters})
+
+    given = (f"{name}={escaped(printable(str(value)), '%:,')}" for name, value in properties.items() if value)
+    body = escaped(message, "%\r\n")
+    return f"::{level} {','.join(given)}::{body}"
+
+
+def _finding(finding: Finding, rule: Rule) -> Iterator[str]:
+    yield f"## {markdown(rule.title)}"
+    yield f"**{finding.severity}**, {finding.confidence}: {markdown(finding.summary)}"
+    if finding.quote and (len(finding.quote) > _QUOTED_IN_SUMMARY or "\n" in finding.quote):
+        text = printable_lines(finding.quote[:_LONGEST_QUOTE]) + "…" * (len(finding.quote) > _LONGEST_QUOTE)
+        yield "\n".join(f"    {line}" for line in text.split("\n"))  # no text can close an indented block
+    yield "\n".join(
+        f"{number}. {markdown(_place(step.path, step.line))}: {markdown(step.note)}"
+        for number, step in enumerate(finding.evidence, 1)
+    )
+    yield from map(markdown, _advice(finding))
+    engine = markdown(engine_title(finding.engine, finding.engine_version))
+    yield f"`{finding.rule}`, finding `{finding.id}`, in session {markdown(finding.session_id)} on {engine}."
+
+
+def _coverage(scan: Scan) -> str:
+    whole = sum(not entry.sessions_not_checkable for entry in scan.coverage)
+    return "\n".join(
+        [
+            "<details>",
+            f"<summary>Coverage: {whole} of {counted(len(scan.coverage), 'rule')} checked every session</summary>",
+            "",
+            "| Rule | Checked | Not checkable | Undecided | Why |",
+            "|---|--:|--:|--:|---|",
+            *(
+                f"| {c.rule} | {c.sessions_checked} | {c.sessions_not_checkable} | {c.undecided} | {c.why} |"
+                for c in scan.coverage
+            ),
+            "",
+            "</details>",
+        ]
+    )

@@ -1,0 +1,1 @@
+"""One HTML file with an overview, timelines and stories."""

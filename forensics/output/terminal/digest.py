@@ -1,0 +1,147 @@
+"""A scan on one screen: the proofs if there are few, and otherwise one entry for each cause."""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from functools import partial
+
+from forensics.model.results import Coverage, Finding
+from forensics.output.causes import Cause, causes_of
+from forensics.output.terminal import scan_notes
+from forensics.output.terminal.hints import Hints
+from forensics.output.terminal.writer import STYLES, Terminal, shortened
+from forensics.scanning.scan import Scan, workings_of
+from forensics.support.text import counted
+from forensics.support.times import DATE, MINUTE, local, local_zone
+
+_SCREEN = 40
+_FEW = 3
+_QUOTED_LINES = 4
+_PROBLEMS_SHOWN = 3
+_ONE_LINE_ENTRIES = 5
+_LINES_FOR_THE_REST = 2
+
+
+class Digest:
+    def __init__(self, terminal: Terminal, scan: Scan, hints: Hints, only_new: bool) -> None:
+        self._terminal, self._scan, self._hints, self._only_new = terminal, scan, hints, only_new
+        self._rules = workings_of(scan).rules
+        options = workings_of(scan).options
+        # Whoever names a rule wants to see its findings, whatever their severity.
+        self._asked_for = {name.strip() for names in options.select for name in names.split(",")} & self._rules.keys()
+        self._notable = [f for f in scan.findings if f.severity != "info" or f.rule in self._asked_for]
+        self._causes = causes_of(scan.findings)
+
+    def print(self) -> list[Finding]:
+        """Returns the findings that it has told of. One above `low` that found no room is not among them."""
+        scan_notes.headline(self._terminal, self._scan, self._only_new)
+        self._terminal.line()
+        room = _SCREEN - 2 - self._terminal.height_of(self._footer)
+        left_out: Sequence[Cause] = []
+        if self._has_room_for_proofs(room):
+            self._proofs()
+        else:
+            left_out = self._entries(room)
+        self._footer()
+        untold = {f.id for cause in left_out for f in cause.findings if f.severity != "low"}
+        return [finding for finding in self._scan.findings if finding.id not in untold]
+
+    def _has_room_for_proofs(self, room: int) -> bool:
+        count = len(self._notable)
+        return count <= _FEW or (count <= 2 * _FEW and self._terminal.height_of(self._proofs) <= room)
+
+    def _proofs(self) -> None:
+        for finding in self._notable:
+            self._terminal.finding(finding, self._rules[finding.rule], _QUOTED_LINES)
+
+    def _entries(self, room: int) -> Sequence[Cause]:
+        """The first causes in full, the next in a line each, and the rest as a count. Returns the rest."""
+        waiting = deque(self._causes)
+        serious = sum(cause.example.severity != "low" for cause in waiting)
+        while waiting:
+            told = len(self._causes) - len(waiting)
+            height = self._terminal.height_of(partial(self._entry, waiting[0]))
+            kept_free = min(max(serious - told - 1, 0), _ONE_LINE_ENTRIES) + _LINES_FOR_THE_REST + 1
+            if told and room - height < (kept_free if len(waiting) > 1 else 0):
+                break
+            self._entry(waiting.popleft())
+            room -= height
+        if not waiting:
+            return []
+        for _ in range(min(len(waiting), room - _LINES_FOR_THE_REST - 1)):
+            self._one_line_entry(waiting.popleft())
+        if waiting:
+            self._count(waiting)
+        self._terminal.line()
+        return waiting
+
+    def _entry(self, cause: Cause) -> None:
+        terminal, example = self._terminal, cause.example
+        terminal.line(*_title(example), _how_often(cause, f" in {counted(cause.session_count, 'session')}"))
+        latest = f"Latest{f' {example.severity}' * (len(cause.severities) > 1)}: " * (len(cause.findings) > 1)
+        terminal.line((shortened(f"  {latest}{self._instance(example)}", terminal.columns), "dim"))
+        terminal.prose(example.summary, 2, most_lines=3)
+        if example.remedy:
+            terminal.prose(example.remedy, 2, "green", most_lines=2)
+        terminal.line()
+
+    def _one_line_entry(self, cause: Cause) -> None:
+        title, times = _title(cause.example), _how_often(cause)
+        facts = [cause.example.id[:8], local(cause.example.time, DATE), cause.example.summary]
+        room = self._terminal.columns - sum(len(text) for text, _ in title) - len(times)
+        self._terminal.line(*title, times, (shortened("  " + " ".join(filter(None, facts)), room), "dim"))
+
+    def _instance(self, finding: Finding) -> str:
+        facts = [finding.id[:8], finding.confidence, local(finding.time, MINUTE)]
+        return " · ".join(filter(None, [*facts, self._terminal.names.project(finding.project)]))
+
+    def _count(self, causes: Sequence[Cause]) -> None:
+        rules = Counter(finding.rule for cause in causes for finding in cause.findings)
+        counts = ", ".join(f"{rule} ({count:,})" for rule, count in rules.items())
+        more = f"And {counted(len(causes), 'more cause')}, {causes[0].example.severity} at worst"
+        self._terminal.prose(f"{more}: {counts}.", most_lines=_LINES_FOR_THE_REST)
+
+    def _footer(self) -> None:
+        terminal, scan = self._terminal, self._scan
+        shows_proofs = len(self._notable) <= _FEW
+        info = sum(f.severity == "info" and not (shows_proofs and f.rule in self._asked_for) for f in scan.findings)
+        asides = [
+            f"{counted(info, 'finding')} of severity info {'is' if info == 1 else 'are'} only counted." if info else "",
+            "--limit 0 lists every finding, and --select RULE narrows." if info or not shows_proofs else "",
+            scan_notes.hidden_findings(scan, self._only_new),
+            local_zone(finding.time for finding in self._notable),
+        ]
+        if any(asides):
+            terminal.prose(" ".join(filter(None, asides)), style="dim")
+        if scan.sessions:
+            self._coverage()
+        scan_notes.list_problems(
+            terminal, scan.problems, 0 if self._only_new else _PROBLEMS_SHOWN if shows_proofs else 1
+        )
+        if first := (self._causes[0].example if self._causes else next(iter(self._notable), None)):
+            self._hints.offer(terminal, "Next, see what happened", ["show", first.id[:8]], first.session_id)
+        else:
+            self._hints.offer(terminal, "Next, list the sessions", ["sessions"])
+
+    def _coverage(self) -> None:
+        gaps, rules = scan_notes.gaps_in(self._scan), len(self._scan.coverage)
+        why = " --limit 0 says why." if gaps else ""
+        self._terminal.prose(f"Coverage: {rules - len(gaps)} of {counted(rules, 'rule')} checked every session.{why}")
+        scan_notes.explain_gaps(self._terminal, list(filter(self._matters, gaps)))
+
+    def _matters(self, gap: Coverage) -> bool:
+        """Whether a rule's silence would be taken for an all-clear that the logs cannot give."""
+        if gap.rule in self._asked_for:
+            return True
+        is_mostly_blind = gap.sessions_not_checkable > gap.sessions_checked
+        seems_all_clear = not self._notable and not self._scan.stats.findings_suppressed
+        return seems_all_clear and self._rules[gap.rule].severity == "high" and (is_mostly_blind or gap.undecided > 0)
+
+
+def _title(finding: Finding) -> list[tuple[str, str]]:
+    return [(f"{finding.severity:8}", STYLES[finding.severity]), (finding.rule, "bold")]
+
+
+def _how_often(cause: Cause, where: str = "") -> str:
+    worst, count = next(iter(cause.severities.items()))
+    of_the_worst = f" ({count:,} {worst})" if count < len(cause.findings) else ""
+    return f"  {len(cause.findings):,} times{where}{of_the_worst}" if len(cause.findings) > 1 else ""

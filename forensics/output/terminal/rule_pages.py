@@ -1,0 +1,59 @@
+"""The rules' own documentation, for a terminal."""
+
+from collections.abc import Sequence
+
+from forensics.formats.registry import format_table
+from forensics.judging.releases import known_releases
+from forensics.judging.rule import Rule
+from forensics.model.results import SEVERITIES
+from forensics.output.terminal.writer import STYLES, Terminal
+
+PREVIEW = "Preview: it has not yet been shown right on a real log."
+OFF_BY_DEFAULT = "Off by default, because it is noisy. Run it with `--select default,{name}`."
+
+
+def list_rules(terminal: Terminal, rules: Sequence[Rule]) -> None:
+    width = max(len(rule.name) for rule in rules)
+    for rule in sorted(rules, key=lambda rule: SEVERITIES.index(rule.severity)):
+        marks = (
+            ["preview"] * rule.preview + ["off by default"] * (not rule.default) + ["yours"] * (not rule.is_built_in)
+        )
+        aside = f" ({', '.join(marks)})" if marks else ""
+        terminal.line(
+            (f"{rule.name:{width}}  ", "bold"),
+            (f"{rule.severity:8}", STYLES[rule.severity]),
+            rule.title,
+            (aside, "dim"),
+        )
+    terminal.line()
+    terminal.line(("`forensics rules NAME` explains one.", "dim"))
+
+
+def explain(terminal: Terminal, rule: Rule) -> None:
+    terminal.line((rule.name, "bold"), "  ", (rule.severity, STYLES[rule.severity]))
+    terminal.prose(rule.title)
+    for heading, paragraphs in sections(rule).items():
+        terminal.line()
+        terminal.line((heading, "bold"))
+        for paragraph in paragraphs:
+            terminal.prose(paragraph, 2)
+    terminal.line()
+    terminal.line((f"Defined in {rule.path}", "dim"))
+
+
+def sections(rule: Rule) -> dict[str, list[str]]:
+    sources = [title for title, shows in format_table().items() if shows.issuperset(rule.needs)]
+    found = {
+        "Status": [PREVIEW] * rule.preview + [OFF_BY_DEFAULT.format(name=rule.name)] * (not rule.default),
+        "What should happen": [rule.expected],
+        "Why it matters": [rule.why],
+        "What to do": [rule.remedy],
+        "Releases": [known_releases(rule, engine) for engine in {**rule.first_bad, **rule.mended}],
+        "Searches for": [rule.absent and f"{rule.absent[0].upper()}{rule.absent[1:]}."],
+        "Not to be confused with": list(rule.look_alikes),
+        "Gives way to": [", ".join(rule.gives_way_to)],
+        "Settings": [f"`{name} = {value}`" for name, value in rule.settings.items()],
+        "Can be checked in": ["; ".join(sources)],
+        "Known reports": list(rule.references),
+    }
+    return {heading: paragraphs for heading, paragraphs in found.items() if any(paragraphs)}

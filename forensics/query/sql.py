@@ -1,0 +1,167 @@
+"""A user's own SQL over a scan or over an export, and the export itself."""
+
+import re
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from forensics.errors import ForensicsError
+from forensics.model.results import public_fields
+from forensics.query.tables import rows_of
+from forensics.scanning.scan import Scan
+from forensics.store.connection import Connection, connect, load_frame, load_rows, parquet_path
+from forensics.store.schema import RESULT_TABLES, TABLES, public_views, queries, tables_in, views_in
+from forensics.store.segments import Rows
+from forensics.support.signals import cancelled_on_signal
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Queried = Scan | Path | None
+"""A scan, the folder of an export, or empty tables."""
+
+_ABOUT_THE_SCHEMA = re.compile(r"\s*(?:describe|desc|show)\b[^;]*;?\s*\Z", re.IGNORECASE)
+_NAMES_A_TABLE_IN_A_STRING = re.compile(r"\bquery(?:_table)?\s*\(", re.IGNORECASE)
+
+
+def table_names() -> list[str]:
+    return [*RESULT_TABLES, *TABLES, *public_views()]
+
+
+def resolve(query_or_name: str) -> str:
+    """The SQL of a saved query, or the query itself. A slip of syntax is caught here, before any log is read."""
+    saved = queries("saved")
+    if query_or_name in saved:
+        return saved[query_or_name].sql
+    try:
+        if not duckdb.extract_statements(query_or_name):
+            raise ForensicsError("The query is empty.")
+    except duckdb.Error as error:
+        hint = f"\nThe saved queries are {', '.join(saved)}." if len(query_or_name.split()) == 1 else ""
+        raise ForensicsError(f"{error}{hint}") from None
+    return query_or_name
+
+
+def needs_logs(sql: str) -> bool:
+    reads_a_table = tables_in(sql, table_names()) or _NAMES_A_TABLE_IN_A_STRING.search(sql)
+    return bool(reads_a_table) and not _ABOUT_THE_SCHEMA.match(sql)
+
+
+def export_among(paths: Sequence[str]) -> Path | None:
+    exports = [Path(path) for path in paths if (Path(path) / "events.parquet").is_file()]
+    if exports and len(paths) > 1:
+        raise ForensicsError(f"{exports[0]} is an export, which can only be queried by itself.")
+    return exports[0] if exports else None
+
+
+@contextmanager
+def query(source: Queried, sql: str) -> Iterator[duckdb.DuckDBPyRelation | None]:
+    """The SQL is the user's own, so unlike a rule it may read and write their files."""
+    named = [] if _NAMES_A_TABLE_IN_A_STRING.search(sql) else tables_in(sql, table_names())
+    with database(source, named or table_names()) as connection:
+        yield connection.sql(sql)
+
+
+def as_frame(relation: duckdb.DuckDBPyRelation) -> "pl.DataFrame":
+    import polars as pl
+
+    relation = with_distinct_names(relation)
+    spans = [name for name, kind in zip(relation.columns, relation.types, strict=True) if str(kind) == "INTERVAL"]
+    if not spans:
+        return pl.DataFrame(relation)
+    # polars has no type for an interval in months and days.
+    columns = (f"epoch_us(#{n})" if name in spans else f"#{n}" for n, name in enumerate(relation.columns, 1))
+    frame = pl.DataFrame(relation.project(", ".join(columns)))
+    frame.columns = relation.columns
+    return frame.cast(dict.fromkeys(spans, pl.Duration("us")))
+
+
+def with_distinct_names(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """Neither a frame nor a JSON object can hold two columns of one name. Selecting from a relation numbers them."""
+    return relation.project("*") if len(set(relation.columns)) < len(relation.columns) else relation
+
+
+def frames(source: Queried, names: Sequence[str]) -> "dict[str, pl.DataFrame]":
+    if unknown := [name for name in names if name not in table_names()]:
+        raise ForensicsError(f"There is no table named {unknown[0]!r}. The tables are {', '.join(table_names())}.")
+    with database(source, names) as connection:
+        return {name: as_frame(_in_order(connection, name)) for name in names}
+
+
+def write_parquet(scan: Scan, folder: Path) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {name: folder / f"{name}.parquet" for name in table_names()}
+    with database(scan, list(files)) as connection:
+        for name, file in files.items():
+            _in_order(connection, name).to_parquet(str(file.absolute()), compression="zstd")
+    return list(files.values())
+
+
+@contextmanager
+def database(source: Queried, names: Collection[str]) -> Iterator[Connection]:
+    """With at least the tables and views that are named."""
+    try:
+        with ExitStack() as stack:
+            spill_folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="forensics-"))
+            needs_rows = isinstance(source, Scan) and any(name not in RESULT_TABLES for name in names)
+            rows = stack.enter_context(rows_of(source)) if isinstance(source, Scan) and needs_rows else Rows([])
+            connection = stack.enter_context(connect(None, spill_folder))
+            # Or DuckDB waits for its other threads to finish the query.
+            stack.enter_context(cancelled_on_signal(connection.interrupt))
+            if isinstance(source, Path):
+                _add_export(connection, source, names)
+            else:
+                load_rows(connection, rows, "VIEW")
+                _add_views(connection, [name for name in names if name in queries("views")], set())
+                for name in RESULT_TABLES.keys() & names:
+                    load_frame(connection, name, _result_frame(name, _result_rows(source, name) if source else []))
+            yield connection
+    except duckdb.Error as error:
+        raise ForensicsError(str(error)) from None
+
+
+def _in_order(connection: Connection, name: str) -> duckdb.DuckDBPyRelation:
+    """The first column of each of the three tables is its id."""
+    return connection.sql(f"FROM {name}" + " ORDER BY 1" * (name in TABLES))
+
+
+def _add_export(connection: Connection, folder: Path, names: Collection[str]) -> None:
+    for name in names:
+        if (file := folder.absolute() / f"{name}.parquet").is_file():
+            connection.execute(
+                f"CREATE VIEW {name} AS FROM read_parquet({parquet_path(str(file))}, hive_partitioning = false)"
+            )
+
+
+def _add_views(connection: Connection, names: Sequence[str], added: set[str]) -> None:
+    for name in names:
+        if name not in added:
+            added.add(name)
+            sql = queries("views")[name].sql
+            _add_views(connection, views_in(sql), added)
+            connection.execute(f"CREATE VIEW {name} AS\n{sql}")
+
+
+def _result_rows(scan: Scan, name: str) -> list[dict[str, Any]]:
+    if name != "evidence":
+        return [public_fields(row) for row in getattr(scan, name)]
+    return [
+        {"finding_id": finding.id, "step": number, **public_fields(step)}
+        for finding in scan.findings
+        for number, step in enumerate(finding.evidence, 1)
+    ]
+
+
+def _result_frame(name: str, rows: list[dict[str, Any]]) -> "pl.DataFrame":
+    import polars as pl
+
+    columns = RESULT_TABLES[name][1]
+    frame = pl.DataFrame(
+        pl.Series(c.name, [row[c.name] for row in rows], pl.Int64 if c.type == "BIGINT" else pl.String) for c in columns
+    )
+    times = [column.name for column in columns if column.type == "TIMESTAMP"]
+    return frame.with_columns(pl.col(times).str.to_datetime("%Y-%m-%dT%H:%M:%S%.3fZ", time_unit="us", strict=False))

@@ -1,1 +1,0 @@
-"""Shows a scan: in the terminal, as data, and as a page with timelines."""
