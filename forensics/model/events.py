@@ -55,6 +55,8 @@ class Log:
     project: str | None = None
     entrypoint: str | None = None
     model: str | None = None
+    attended: bool | None = None
+    """Whether a person was there to see errors: False for a script or a scheduler, None if the log does not show."""
     turn: int | None = None
     """The turn that new events belong to; None between turns."""
     agent: str | None = None

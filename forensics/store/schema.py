@@ -64,6 +64,7 @@ TABLES: dict[str, tuple[str, tuple[Column, ...]]] = {
             Column("agent", "VARCHAR", "The subagent whose log it is; NULL for the main thread."),
             Column("shows", "VARCHAR[]", "What this log can show, in the words of a rule's `needs`."),
             Column("richness", "BIGINT", "Where logs disagree, the lowest is believed. 0 is a two-way log."),
+            Column("attended", "BOOLEAN", "Whether a person was there; NULL if this log does not show."),
             Column("source_ids", "BIGINT[]", "The files that it was read from."),
         ),
     ),

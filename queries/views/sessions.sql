@@ -50,6 +50,7 @@ SELECT
     arg_min(model, log_id) AS model, -- The latest model.
     list_sort(list_distinct(list(format))) AS formats, -- The formats of its logs.
     arg_min(prompt, (has_only_commands, log_id)) AS first_prompt, -- The first thing that a person sent.
-    coalesce(arg_max(ending, lateness), 'finished') AS ending -- `finished`, `stopped`, `cut off` or `still open`.
+    coalesce(arg_max(ending, lateness), 'finished') AS ending, -- `finished`, `stopped`, `cut off` or `still open`.
+    bool_or(attended) FILTER (agent IS NULL) AS attended -- Whether a person was there; NULL if no log shows.
 FROM accounts
 GROUP BY session_id
