@@ -1,6 +1,5 @@
 """The public functions. Each raises `ForensicsError`, with a message for the user, when it cannot do its job."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -13,14 +12,14 @@ from forensics.judging.rule import load_rules
 from forensics.model.results import Finding, Session
 from forensics.scanning.options import Options, Selection
 from forensics.scanning.scan import Scan as Scan
-from forensics.scanning.scan import run_scan, workings_of
+from forensics.scanning.scan import run_scan
 from forensics.scanning.settings import settle_options
 from forensics.story.lines import Line as Line
 from forensics.story.listing import SessionEntry as SessionEntry
 from forensics.story.listing import list_sessions
 from forensics.story.show import Story as Story
 from forensics.story.show import scan_that_knows, tell
-from forensics.support.files import write_atomically
+from forensics.support.files import write_file
 from forensics.support.paths import PathLike, Paths, as_path, listed
 
 if TYPE_CHECKING:
@@ -155,16 +154,10 @@ def timeline(scan: Scan, subject: Finding | str) -> Any:
 
 def write_report(scan: Scan, path: PathLike, *, redact: bool = False, every_session: bool = False) -> None:
     """Write the HTML report. `every_session` also draws sessions that have no finding."""
-    from forensics.output.page.render import render_page
+    from forensics.output.page.render import is_report, render_page
     from forensics.redaction.redactor import Redactor
 
-    target = as_path(path)
-    logs = {source.origin for source in workings_of(scan).ties}
-    if target.is_file() and any(os.path.exists(log) and target.samefile(log) for log in logs):
-        raise ForensicsError(f"{target} is one of the logs. Choose another name for the report.")
-    if target.is_file() and target.stat().st_size and target.suffix.lower() not in (".html", ".htm"):
-        raise ForensicsError(f"{target} exists and is not named as a page. Choose a name that ends in .html.")
-    write_atomically(target, render_page(scan, Redactor() if redact else None, every_session))
+    write_file(as_path(path), render_page(scan, Redactor() if redact else None, every_session), may_replace=is_report)
 
 
 def write_evidence(

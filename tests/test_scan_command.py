@@ -126,8 +126,8 @@ def test_an_unrelated_file_is_skipped_in_a_folder_and_a_problem_when_named(tmp_p
 def test_a_report_never_replaces_a_log(tmp_path):
     log = busy().save(tmp_path)
     before = log.read_bytes()
-    assert "is one of the logs" in run("scan", log, "--report", log, code=2).err
-    assert "is not named as a page" in run("report", LOST, "--out", log, code=2).err
+    assert "did not write it" in run("scan", log, "--report", log, code=2).err
+    assert "did not write it" in run("report", LOST, "--out", log, code=2).err
     assert log.read_bytes() == before
 
 

@@ -11,7 +11,7 @@ from forensics.bundle.manifest import MANIFEST
 from forensics.errors import ForensicsError
 from forensics.sources import limits
 from forensics.sources.archives import Allowance, unpack
-from forensics.support.files import require_empty, staged_folder, write_atomically
+from forensics.support.files import require_empty, write_files
 
 ISSUE = "issue.md"
 
@@ -36,22 +36,23 @@ def staged_bundle(out: Path) -> Iterator[Path]:
     """A private draft, which becomes `out` only if the block succeeds."""
     require_unused(out)
     if not is_zip(out):
-        with staged_folder(out) as draft:
+        with write_files(out) as draft:
             yield draft
         return
     with tempfile.TemporaryDirectory(prefix="forensics-") as folder:
         yield (draft := Path(folder).resolve())
-        write_atomically(out, _zipped(draft))
-        write_atomically(issue_to_paste(out), (draft / ISSUE).read_bytes())
+        with write_files(out.parent) as both:
+            (both / out.name).write_bytes(_zipped(draft))
+            (both / issue_to_paste(out).name).write_bytes((draft / ISSUE).read_bytes())
 
 
 def _zipped(folder: Path) -> bytes:
-    """Its entries carry no date, owner or mode of this machine."""
+    """Its entries carry no date or owner, and unpack for their owner alone."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as zipped:
         for file in sorted(path for path in folder.rglob("*") if path.is_file()):
             entry = zipfile.ZipInfo(file.relative_to(folder).as_posix())
-            entry.external_attr = 0o100644 << 16
+            entry.external_attr = 0o100600 << 16
             zipped.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
     return content.getvalue()
 

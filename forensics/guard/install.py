@@ -15,7 +15,7 @@ from forensics.formats.claude.hooks.settings import EVENTS, HOOKS, Pointer
 from forensics.guard import json_text
 from forensics.guard.hook import TIME_LIMIT_SECONDS
 from forensics.model.values import Json, mapping
-from forensics.support.files import write_atomically
+from forensics.support.files import write_file
 from forensics.support.state import state_folder
 
 _MODULE = "-m forensics.guard "
@@ -110,13 +110,14 @@ class Settings:
         text: str | None = self._bom + self._text
         if self.installed:
             guard_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(_receipts_file(), json.dumps(self._receipts() | {str(self.path): self._were_empty}))
+            receipts = json.dumps(self._receipts() | {str(self.path): self._were_empty})
+            write_file(_receipts_file(), receipts, may_replace=True)
         elif not self.values:
             text = self._were_empty.get(_WHOLE_FILE, text)
         if text is None:
             self.path.resolve().unlink()
         else:
-            write_atomically(self.path, text)
+            write_file(self.path, text, may_replace=True, private=False)
 
     def _append(self, pointer: Pointer, key: str | None, value: object) -> None:
         if not json.loads(container := json_text.text_at(self._text, pointer)):

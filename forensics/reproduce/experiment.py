@@ -19,7 +19,7 @@ from forensics.reproduce.scenarios import SCENARIOS
 from forensics.reproduce.script import repro_script
 from forensics.scanning.options import Options
 from forensics.scanning.scan import run_scan
-from forensics.support.files import write_atomically
+from forensics.support.files import write_file
 
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 
@@ -92,8 +92,8 @@ class Experiment:
 
     def save(self) -> None:
         if self._out and self.runs:
-            write_atomically(self._out / RESULTS, json.dumps(self.results(), indent=2) + "\n")
-            write_atomically(self._out / "repro.py", self._script)
+            write_file(self._out / RESULTS, json.dumps(self.results(), indent=2) + "\n", private=False)
+            write_file(self._out / "repro.py", self._script, private=False)
 
     def _trial(self, engine: str, program: Path, variant: str, number: int, stop: threading.Event) -> Run:
         with tempfile.TemporaryDirectory(prefix="forensics-", ignore_cleanup_errors=True) as scratch:

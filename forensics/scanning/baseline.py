@@ -6,7 +6,7 @@ from pathlib import Path
 
 from forensics.errors import ForensicsError
 from forensics.model.results import Finding, proof_of
-from forensics.support.files import write_atomically
+from forensics.support.files import write_file
 
 FORMAT = 1
 
@@ -30,7 +30,8 @@ def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
     if path.exists() and path.stat().st_size:
         read_baseline(path)  # never overwrite some other file
     entries = [_entry(finding) for finding in sorted(findings, key=lambda finding: (finding.rule, finding.id))]
-    write_atomically(path, json.dumps({"forensics_baseline": FORMAT, "findings": entries}, indent=2) + "\n")
+    text = json.dumps({"forensics_baseline": FORMAT, "findings": entries}, indent=2) + "\n"
+    write_file(path, text, may_replace=True, private=False)
 
 
 def _entry(finding: Finding) -> dict[str, object]:

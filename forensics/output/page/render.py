@@ -1,7 +1,9 @@
 """One HTML file that works offline."""
 
+import re
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
@@ -19,6 +21,12 @@ from forensics.support.resources import TEMPLATES
 from forensics.version import __version__
 
 _PROBLEMS_SHOWN = 200
+_START_OF_A_REPORT = re.compile(r"<!doctype html>.*<title>[^<]* · session-forensics</title>".encode(), re.DOTALL)
+
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _START_OF_A_REPORT.match(file.read(4096)) is not None
 
 
 @cache
