@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from forensics.formats.claude.hooks.calls import Call
-from forensics.formats.claude.hooks.resume import is_open_elsewhere, resume_record
+from forensics.formats.claude.hooks.process import is_open_elsewhere, resume_record
 from forensics.ingest.together import read_together
 from forensics.ingest.usual_folders import discover
 from forensics.judging.judge import Outcome

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forensics.formats.claude.hooks.calls import read_call
-from forensics.formats.claude.hooks.rehearsal import resume_after_losing
+from forensics.formats.claude.hooks.trial_session import resume_after_losing
 from forensics.guard.hook import TIME_LIMIT_SECONDS
 from forensics.guard.install import folder_in
 from forensics.guard.memory import Memory
