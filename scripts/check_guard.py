@@ -5,6 +5,7 @@ python scripts/check_guard.py 2.1.358 lost-message   only these
 """
 
 import json
+import shutil
 import sys
 import tempfile
 import threading
@@ -12,9 +13,19 @@ from pathlib import Path
 
 import guard_scenarios
 
+from forensics.model.values import release
 from forensics.reproduce import engines, sandbox
 
 SECONDS_FOR_A_SCENARIO = 180
+
+
+def why_skipped(name: str, version: str) -> str | None:
+    if name == "powershell" and not shutil.which("pwsh"):
+        return "`pwsh` is not on the PATH"
+    first = guard_scenarios.FIRST_RELEASE.get(name)
+    if first and engines.VERSION.fullmatch(version) and release(version) < release(first):
+        return f"it needs {first}"
+    return None
 
 
 def passes(engine: Path, name: str) -> bool:
@@ -33,7 +44,13 @@ def main() -> None:
         sys.exit(f"{__doc__}\nThe scenarios: {', '.join(guard_scenarios.SCENARIOS)}.")
     sandbox.check_safety(require_isolation=True)
     engine = engines.locate(sys.argv[1], print)
-    sys.exit(sum(not passes(engine, name) for name in names))
+    failures = 0
+    for name in names:
+        if reason := why_skipped(name, sys.argv[1]):
+            print(f"skip   {name}: {reason}", flush=True)
+        else:
+            failures += not passes(engine, name)
+    sys.exit(failures)
 
 
 if __name__ == "__main__":

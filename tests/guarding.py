@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+from constructed import busy
 from helpers import run, transcript_of
 
 from forensics.guard import hook
@@ -17,6 +18,20 @@ from forensics.guard.install import guard_folder
 
 def settings_file():
     return Path.home() / ".claude/settings.json"
+
+
+def save(content, path=None):
+    path = path or settings_file()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    content = json.dumps(content) if isinstance(content, dict) else content
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def killed_with(*texts):
+    log = busy()
+    for text in texts:
+        log.queue("enqueue", text).wait(5)
+    return log
 
 
 def installed_command():
@@ -44,16 +59,16 @@ class LiveSession:
         self.path.write_bytes(b"".join(self.lines[:end]))
         return self
 
-    def input(self, is_resume=False, prompt="Go on."):
+    def input(self, is_resume=False, prompt="Go on.", **fields):
         event = {"hook_event_name": "SessionStart", "source": "resume"}
         event = event if is_resume else {"hook_event_name": "UserPromptSubmit", "prompt": prompt}
-        return json.dumps({"session_id": self.path.stem, "transcript_path": str(self.path), **event}).encode()
+        return json.dumps({"session_id": self.path.stem, "transcript_path": str(self.path), **event, **fields}).encode()
 
     def prompt(self, text="Go on."):
         return call_hook(self.input(prompt=text))
 
-    def resume(self):
-        return call_hook(self.input(is_resume=True))
+    def resume(self, **fields):
+        return call_hook(self.input(is_resume=True, **fields))
 
 
 def call_hook(given):

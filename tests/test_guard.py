@@ -11,12 +11,11 @@ from unittest import mock
 
 import pytest
 from constructed import REJECTION, Transcript, busy
-from guarding import LiveSession, call_hook, in_a_shell, installed_command
+from guarding import LiveSession, call_hook, in_a_shell, installed_command, killed_with
 from helpers import LOST, LOST_TEXT, SAMPLES, STORIES, posix_only, run, story_name
 
 import forensics
-from forensics.guard import faults as news
-from forensics.guard import hook
+from forensics.guard import faults, hook
 
 pytestmark = pytest.mark.usefixtures("warm_index")
 
@@ -26,13 +25,6 @@ NEXT_PROCESS = "Which ticket"
 
 def to_model(reply):
     return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
-
-
-def killed_with(*texts):
-    log = busy()
-    for text in texts:
-        log.queue("enqueue", text).wait(5)
-    return log
 
 
 def ran_but_rejected(log, tool="Bash"):
@@ -48,8 +40,8 @@ def with_failing_guard(log):
 
 @pytest.fixture
 def judged(monkeypatch):
-    spy = mock.Mock(side_effect=news.gather)
-    monkeypatch.setattr(news, "gather", spy)
+    spy = mock.Mock(side_effect=faults.judge)
+    monkeypatch.setattr(faults, "judge", spy)
     return spy
 
 
@@ -159,23 +151,25 @@ def test_a_line_that_is_half_written_is_read_when_it_is_whole():
 
 def _is_for_the_guard(story):
     rule = story.parent.parent.name
-    is_its_rule = rule in (news.LOST, news.KILLED, news.FAILED_OPEN, news.REJECTED)
+    is_its_rule = rule in (faults.LOST, faults.KILLED, faults.FAILED_OPEN, faults.REJECTED)
     return is_its_rule and len(list(story.glob("transcript/*.jsonl"))) == 1
 
 
 @pytest.mark.parametrize("story", list(filter(_is_for_the_guard, STORIES)), ids=story_name)
-def test_the_glance_misses_nothing_that_a_scan_proves_and_a_healthy_session_hears_nothing(story, monkeypatch):
+def test_the_quick_search_misses_nothing_that_a_scan_proves_and_a_healthy_session_hears_nothing(story, monkeypatch):
     monkeypatch.setattr(hook, "_SECONDS_FOR_A_LATE_RECORD", 0)
     session, told = LiveSession(story), []
     for end, line in enumerate([*session.lines, b'"dequeue"']):
         if b'"dequeue"' in line:
             session.path.write_bytes(b"".join(session.lines[: end + 1]))
             told += session.prompt().get("systemMessage", "").split("session-forensics: ")[1:]
-    findings = forensics.scan(story / "transcript", select=[news.LOST, news.KILLED, news.FAILED_OPEN], cache=False)
+    findings = forensics.scan(
+        story / "transcript", select=[faults.LOST, faults.KILLED, faults.FAILED_OPEN], cache=False
+    )
     expected = [
         finding
         for finding in findings.findings
-        if finding.severity in ("high", "medium") and (finding.confidence == "proven" or finding.rule == news.KILLED)
+        if finding.severity in ("high", "medium") and (finding.confidence == "proven" or finding.rule == faults.KILLED)
     ]
     assert len([text for text in told if "left the queue as" not in text]) == len(expected)
 
@@ -183,7 +177,7 @@ def test_the_glance_misses_nothing_that_a_scan_proves_and_a_healthy_session_hear
 def test_a_call_that_the_engine_has_corrected_is_left_alone(judged):
     session = LiveSession(SAMPLES / "tool-ran-but-rejected/fires/corrected-by-the-engine").write()
     assert (session.prompt(), judged.call_count) == ({}, 0)
-    assert news.gather(hook.read_call(session.input())).faults == []
+    assert faults.judge(hook.read_call(session.input())).faults == []
 
 
 def test_its_own_records_are_no_delivery_and_no_finding(tmp_path):
@@ -203,6 +197,12 @@ def test_bad_input_is_met_with_silence_and_kept_for_status(given):
     assert "not a JSON object" in hook.Memory(str(os.environ["FORENSICS_STATE_DIR"]) + "/guard").errors()[0][1]
 
 
+@pytest.mark.parametrize("event", ["sessionStart", "beforeSubmitPrompt"])
+def test_a_call_from_cursor_is_no_error(event, home):
+    assert call_hook(json.dumps({"hook_event_name": event, "transcript_path": None}).encode()) == {}
+    assert not (home / "state").exists()
+
+
 def test_a_damaged_memory_is_started_anew(home):
     session = LiveSession(LOST).write(until=NEXT_PROCESS)
     session.prompt()
@@ -212,12 +212,13 @@ def test_a_damaged_memory_is_started_anew(home):
     assert LOST_TEXT in session.resume()["systemMessage"]
 
 
-def test_it_gives_up_in_time_tries_again_and_then_leaves_the_session_in_peace(monkeypatch, home):
+def test_it_gives_up_in_time_tries_twice_more_and_then_says_so_once(monkeypatch, home):
     session, release = LiveSession(LOST).write(), threading.Event()
     stuck = mock.Mock(side_effect=lambda _: release.wait())
-    monkeypatch.setattr(news, "gather", stuck)
+    monkeypatch.setattr(faults, "judge", stuck)
     monkeypatch.setattr(hook, "TIME_LIMIT_SECONDS", 0.3)
-    assert [session.prompt() for _ in range(5)] == [{}] * 5
+    said = [session.prompt().get("systemMessage", "") for _ in range(5)]
+    assert "could not check this session" in said.pop(2) and said == [""] * 4
     release.set()
     assert stuck.call_count == 3 and "gave up" in hook.Memory(str(home / "state/guard")).errors()[0][1]
 
@@ -248,14 +249,15 @@ def test_only_the_appended_bytes_are_read(judged):
 
 @posix_only
 @pytest.mark.parametrize("harm", ["python is gone", "memory cannot be written"])
-def test_a_broken_guard_exits_0_in_silence_and_status_says_why(harm, home, monkeypatch):
+def test_a_broken_guard_exits_0_tells_the_person_and_status_says_why(harm, home, monkeypatch):
     if harm == "python is gone":
         monkeypatch.setattr(sys, "executable", str(home / "no such python"))
     command = installed_command()
     if harm == "memory cannot be written":
         (home / "state/guard/sessions").write_text("")
     done = in_a_shell(command, LiveSession(LOST).write().input())
-    assert (done.returncode, done.stdout) == (0, b"")
+    said = "cannot start" if harm == "python is gone" else "could not check"
+    assert done.returncode == 0 and said in json.loads(done.stdout)["systemMessage"]
     cause = shlex.split(command)[0] if harm == "python is gone" else "state/guard/sessions"
     assert cause in run("guard", "status", code=1).out.partition("It does not work: ")[2].partition("\n")[0]
 

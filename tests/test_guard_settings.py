@@ -6,8 +6,8 @@ import os
 import sys
 
 import pytest
-from guarding import settings_file
-from helpers import posix_only, run
+from guarding import LiveSession, in_a_shell, killed_with, save, settings_file
+from helpers import ROOT, posix_only, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -33,11 +33,6 @@ SAVED = {
     "blank": " \n",
     "empty": "",
 }
-
-
-def save(content):
-    settings_file().parent.mkdir(exist_ok=True)
-    settings_file().write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def ours():
@@ -138,13 +133,46 @@ def test_a_link_stays_a_link_and_a_private_file_stays_private(tmp_path):
 @posix_only
 def test_status_explains_a_command_that_an_edit_has_spoiled():
     run("guard", "install", "--yes")
-    save(settings_file().read_text().replace("|| exit 0", "'"))
+    save(settings_file().read_text().replace("||", "'"))
     assert "It does not work" in run("guard", "status", code=1).out
 
 
-def test_it_says_when_all_hooks_are_switched_off():
-    save('{"disableAllHooks": true}')
-    assert "disableAllHooks" in run("guard", "install", "--yes").err
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can give a file away")
+def test_what_root_writes_in_a_users_home_belongs_to_the_user(home):
+    os.chown(home, 1234, 1235)
+    for command in (["install", "--yes"], ["status"]):
+        run("guard", *command)
+    written = [settings_file(), *(home / "state/guard").iterdir(), home / ".claude", home / "state"]
+    assert {(path.stat().st_uid, path.stat().st_gid) for path in written} == {(1234, 1235)}
+    save({"model": "opus"})
+    os.chown(settings_file(), 77, 78)
+    for command in (["install", "--yes"], ["uninstall"]):
+        run("guard", *command)
+        assert (settings_file().stat().st_uid, settings_file().stat().st_gid) == (77, 78)
+
+
+@posix_only
+@pytest.mark.parametrize("is_updated", [False, True])
+def test_the_hooks_of_the_first_release_work_and_are_known_as_ours(is_updated, home):
+    def stored(name):
+        text = (ROOT / "tests/stored/guard-1" / name).read_text().replace("/home/user/.venv/bin/python", sys.executable)
+        return text.replace("/home/user/.local/state/session-forensics", str(home / "state")).replace(
+            "/home/user", str(home)
+        )
+
+    save(stored("settings.json"))
+    save(stored("installed.json"), home / "state/guard/installed.json")
+    if is_updated:
+        run("guard", "install", "--yes")
+        assert ours() == {"SessionStart": 1, "UserPromptSubmit": 1} and "resume|fork" in settings_file().read_text()
+    else:
+        command = json.loads(stored("settings.json"))["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+        given = LiveSession(killed_with("Use staging.")).write().input(is_resume=True)
+        assert b"Use staging." in in_a_shell(command, given).stdout
+        said = run("guard", "status").out
+        assert "It works" in said and "`forensics guard install` updates them" in said
+    run("guard", "uninstall")
+    assert settings_file().read_text() == stored("settings-before.json")
 
 
 _values = st.recursive(

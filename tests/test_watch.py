@@ -104,14 +104,16 @@ def test_it_ends_when_its_pipe_closes_even_with_nothing_to_print(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="stands in for notify-send")
 @pytest.mark.parametrize("has_desktop", [True, False])
 def test_a_notification_names_the_fault_and_holds_no_log_text(has_desktop, tmp_path, home):
+    os.mkfifo(home / "notified")
     if has_desktop:
-        (home / "notify-send").write_text('#!/bin/sh\necho "notified: $*" >&2\n')
+        (home / "notify-send").write_text('#!/bin/sh\necho "$*" > "$HOME/notified"\n')
         (home / "notify-send").chmod(0o700)
-    environment = {name: value for name, value in os.environ.items() if "DBUS" not in name} | {"PATH": str(home)}
+    environment = os.environ | {"PATH": str(home)}
     with start("watch", tmp_path, "--notify", env=environment) as watcher:
         watcher.stderr.readline()
         _queued().resume().save(tmp_path)
-        said, printed = watcher.stderr.readline().decode(), watcher.stdout.readline().decode()
+        printed = watcher.stdout.readline().decode()
+        said = (home / "notified").read_text() if has_desktop else watcher.stderr.readline().decode()
         watcher.terminate()
     assert "message-lost" in printed and "staging" not in said
-    assert said.startswith("notified: A message never reached" if has_desktop else "No desktop notification")
+    assert ("-- A message never reached" if has_desktop else "No desktop notification") in said

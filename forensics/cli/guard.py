@@ -1,6 +1,7 @@
 import sys
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -8,9 +9,6 @@ from forensics.cli.common import option
 from forensics.cli.output import emit, note
 from forensics.errors import ForensicsError
 from forensics.support.text import counted, printable
-
-if TYPE_CHECKING:
-    from forensics.guard.install import Settings
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -29,6 +27,7 @@ def install(yes: Annotated[bool, option("--yes", "-y", help="Do not ask first.")
     forensics guard install
     CLAUDE_CONFIG_DIR=~/.claude-work forensics guard install --yes
     """
+    from forensics.formats.claude.hooks.obstacles import obstacles_in_settings
     from forensics.guard.install import Settings
 
     settings = Settings()
@@ -43,35 +42,39 @@ def install(yes: Annotated[bool, option("--yes", "-y", help="Do not ask first.")
         _say("`forensics guard status` tries it, and `forensics guard uninstall` takes it out.")
     else:
         _say(f"The guard is already installed in {settings.path}.")
-    if settings.are_hooks_off:
-        note(_switched_off(settings))
+    for obstacle in obstacles_in_settings(Path.cwd()):
+        note(printable(f"It will not run yet. {obstacle}"))
 
 
 @app.command()
 def status() -> None:
-    """Try the installed hook on a made-up session, and show its latest errors. Exit 1 unless it works.
+    """Try the installed hook, and check that Claude Code would run it in this folder. Exit 1 if not.
 
     \b
     forensics guard status
     """
+    from forensics.formats.claude.hooks.obstacles import obstacles_in_settings, session_without_hooks
     from forensics.formats.claude.hooks.settings import EVENTS
-    from forensics.guard.install import Settings, folder_in
+    from forensics.guard.install import Settings, memory_folder_of
     from forensics.guard.memory import Memory
     from forensics.guard.trial import try_hook
 
     settings = Settings()
-    if not (commands := dict(settings.installed)):
+    if not (hooks := settings.installed):
         _say(f"The guard is not installed in {settings.path}. `forensics guard install` adds it.")
         raise typer.Exit(1)
-    memory = Memory(folder_in(next(iter(commands.values()))))
+    memory = Memory(memory_folder_of(hooks[0]))
     last_run, errors = memory.last_run(), memory.errors()
-    trials = [try_hook(command) for command in set(commands.values())]
+    trials = [try_hook(hook) for hook in {(hook.shell, hook.command): hook for hook in hooks}.values()]
     failures = [f"It does not work: {trial.failure}" for trial in trials if trial.failure]
-    failures += [f"It has no hook for {event}." for event in EVENTS if event not in commands]
-    failures += ["`forensics guard install` sets it up anew."] * bool(failures)
-    failures += [_switched_off(settings)] * settings.are_hooks_off
+    failures += [f"It has no hook for {event}." for event in EVENTS if all(hook.event != event for hook in hooks)]
+    if failures:
+        failures.append("`forensics guard install` sets it up anew.")
+    failures += obstacles_in_settings(Path.cwd()) or ([] if failures else session_without_hooks(last_run))
     _say(f"The guard is installed in {settings.path}.")
     _say(*failures or [f"It works: on a made-up session it handed back a lost message in {trials[0].seconds:.1f} s."])
+    if not all(hook.shell for hook in hooks):
+        _say("Its hooks miss forks, and say nothing if their Python goes. `forensics guard install` updates them.")
     _say(f"Claude Code last ran it at {_local(last_run)}." if last_run else "It has looked at no session yet.")
     if latest := errors[-_ERRORS_SHOWN:]:
         _say(f"Its latest {counted(len(latest), 'error')}:", *(f"  {_local(when)}  {cause}" for when, cause in latest))
@@ -106,12 +109,6 @@ def _is_agreed() -> bool:
         emit("\n")
         raise ForensicsError("There was no answer, so nothing was changed. Add --yes to install without asking.")
     return answer.strip().lower() in ("y", "yes")
-
-
-def _switched_off(settings: "Settings") -> str:
-    from forensics.formats.claude.hooks.settings import SWITCH
-
-    return f"Claude Code runs no hook while `{SWITCH}` is true in {settings.path}."
 
 
 def _local(seconds: float) -> str:

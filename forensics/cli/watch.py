@@ -54,6 +54,6 @@ def watch(
         for finding in findings if format == "text" else ():
             terminal.finding(finding, workings_of(scan).rules[finding.rule])
         if notify and findings and not notify_of(findings, workings_of(scan).rules):
-            note("No desktop notification could be raised. On Linux it needs `notify-send` or a D-Bus session.")
+            note("No desktop notification could be raised. On Linux it needs `notify-send` and a desktop session.")
         if has_reader_gone():
             return

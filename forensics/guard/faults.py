@@ -51,20 +51,24 @@ _LONG_MESSAGES = "SELECT id, full_text FROM events WHERE kind = 'message_queued'
 class Fault(NamedTuple):
     finding: Finding
     row: Row
-    """As the rule gave it."""
+    """The row that the rule's query returned."""
     text: str | None
-    """All of a lost message, of which a finding quotes only so much."""
+    """The whole text of a lost message. A finding quotes only its start."""
     is_recent: bool
-    """It showed in this process or the one before."""
+    """It happened in this process of the engine, or in the one before."""
     rejections_since: int | None
     """For a call that the model takes to be rejected: how many were rejected after it."""
+
+    @property
+    def is_for_the_model(self) -> bool:
+        return self.finding.rule == REJECTED
 
     @property
     def ids(self) -> frozenset[str]:
         return proof_of(self.finding).ids
 
 
-class News(NamedTuple):
+class Verdict(NamedTuple):
     faults: list[Fault]
     is_waiting: bool
     is_queue_gone: bool
@@ -75,7 +79,7 @@ class News(NamedTuple):
 
 
 @garbage_collection_paused()
-def gather(call: Call) -> News:
+def judge(call: Call) -> Verdict:
     rules = {name: rule for name, rule in load_rules().items() if name in (LOST, KILLED, FAILED_OPEN, REJECTED)}
     is_queue_gone = call.is_resume and not is_open_elsewhere(call)
     with Warehouse(_batch(call, is_queue_gone).frames()) as warehouse:
@@ -94,7 +98,7 @@ def gather(call: Call) -> News:
         fault = Fault(finding, row, text, len(starts) < 2 or latest > starts[-2], rejections_since)
         if _is_worth_telling(fault, was_taken_at_the_end=not cited.isdisjoint(taken_at_the_end)):
             faults.append(fault)
-    return News(faults, any(proof_of(finding).is_open for finding in findings), is_queue_gone)
+    return Verdict(faults, any(proof_of(finding).is_open for finding in findings), is_queue_gone)
 
 
 def _batch(call: Call, is_queue_gone: bool) -> Batch:
@@ -114,6 +118,7 @@ def _is_worth_telling(fault: Fault, was_taken_at_the_end: bool) -> bool:
     finding = fault.finding
     if finding.rule == REJECTED:  # however little it did, the model holds a false belief
         return finding.confidence == "proven" and not fault.row["is_corrected"] and fault.rejections_since is not None
-    # For these two a transcript proves the loss, which is all that we say. Its doubt is whether a host asked for it.
+    # Killed work, and a message taken as the engine died, are suspected only because a host may have asked for the
+    # loss. The loss itself is proven, and the guard claims no more.
     is_loss_proven = finding.confidence == "proven" or finding.rule == KILLED or (was_taken_at_the_end and fault.text)
     return bool(is_loss_proven) and is_at_least(finding.severity, "medium")

@@ -4,21 +4,27 @@ import codecs
 import difflib
 import json
 import os
-import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from forensics.errors import ForensicsError
 from forensics.formats.claude.hooks import settings as layout
-from forensics.formats.claude.hooks.settings import EVENTS, HOOKS, Pointer
+from forensics.formats.claude.hooks.commands import command_line, native_shell, words_of
+from forensics.formats.claude.hooks.settings import HOOKS, Hook, Pointer
 from forensics.guard import json_text
-from forensics.guard.hook import TIME_LIMIT_SECONDS
+from forensics.guard.hook import SPEAKER, TIME_LIMIT_SECONDS
+from forensics.guard.ownership import owned_like_their_folders
 from forensics.model.values import Json, mapping
 from forensics.support.files import write_file
 from forensics.support.state import state_folder
 
-_MODULE = "-m forensics.guard "
+ENGINE_TIMEOUT_SECONDS = 3 * TIME_LIMIT_SECONDS
+_MODULE = "forensics.guard"
+_CANNOT_START = (
+    f"{SPEAKER}: The guard cannot start, so lost messages go unreported. To mend it, reinstall {SPEAKER} and run: "
+    "forensics guard install. To stop this message, delete its two hooks from your Claude Code settings.json."
+)
 _BOM = "\ufeff"
 _WHOLE_FILE = "file"
 
@@ -27,16 +33,25 @@ def guard_folder() -> Path:
     return state_folder() / "guard"
 
 
-def hook_command() -> str:
-    """It needs no `PATH`, imports nothing from the project's folder, and succeeds even when Python is gone."""
-    python, folder = (shlex.quote(path.as_posix()) for path in (Path(sys.executable), guard_folder()))
-    return f"{python} -E -P {_MODULE}{folder} || exit 0"
+def current_hooks(shell: str | None = None) -> list[Hook]:
+    """Their command needs no `PATH`, and imports nothing from the project's folder."""
+    shell = shell or native_shell()
+    words = [Path(sys.executable).as_posix(), "-E", "-P", "-m", _MODULE, guard_folder().as_posix()]
+    return layout.hooks_that_run(shell, command_line(shell, words, _CANNOT_START))
 
 
-def folder_in(command: str) -> str:
-    """That of the hook's memory. A command that was spoiled by an edit fails its trial, which says so."""
+def python_of(hook: Hook) -> str | None:
     with suppress(ValueError, IndexError):
-        return shlex.split(command.partition(_MODULE)[2])[0]
+        words = words_of(hook.shell, hook.command)
+        return words[words.index("-E") - 1]
+    return None
+
+
+def memory_folder_of(hook: Hook) -> str:
+    """The usual folder, if an edit has spoiled the command. Its trial then fails, and says why."""
+    with suppress(ValueError, IndexError):
+        words = words_of(hook.shell, hook.command)
+        return words[words.index(_MODULE) + 1]
     return str(guard_folder())
 
 
@@ -57,7 +72,8 @@ class Settings:
             raise self._refusal(f"it is not valid JSON at {where} ({error.msg}). {hint}") from None
         except (ValueError, RecursionError) as error:
             raise self._refusal(str(error)) from None
-        # What was empty before the hook went in, and how it was spelled. Anything else that ends up empty was ours.
+        # The text of each container that was empty before `install`. `uninstall` restores those, and deletes any other
+        # that it leaves empty.
         self._were_empty: Json = {} if body.strip() else {_WHOLE_FILE: self._saved}
 
     @property
@@ -66,32 +82,28 @@ class Settings:
         return values
 
     @property
-    def installed(self) -> list[tuple[str, str]]:
-        """The event and the command of each of our hooks."""
-        return [(event, command) for event, command, _ in layout.commands(self.values) if _MODULE in command]
-
-    @property
-    def are_hooks_off(self) -> bool:
-        return self.values.get(layout.SWITCH) is True
+    def installed(self) -> list[Hook]:
+        return list(self._our_hooks().values())
 
     def add_guard(self) -> None:
-        """One that another installation of this program left is replaced."""
-        if sorted(self.installed) == sorted((event, hook_command()) for event in EVENTS):
+        """Replaces the hooks of any other installation or release."""
+        hooks = current_hooks()
+        if len(self.installed) == len(hooks) and set(self.installed) == set(hooks):
             return
         if self.installed:
             self.remove_guard()
-        for event in EVENTS:
-            group, hooks = layout.group_for(event, hook_command(), 3 * TIME_LIMIT_SECONDS), self.values.get(HOOKS)
-            if hooks is None:
-                self._append((), HOOKS, {event: [group]})
-            elif event not in hooks:
-                self._append((HOOKS,), event, [group])
+        for hook in hooks:
+            group, by_event = layout.group_for(hook, ENGINE_TIMEOUT_SECONDS), self.values.get(HOOKS)
+            if by_event is None:
+                self._append((), HOOKS, {hook.event: [group]})
+            elif hook.event not in by_event:
+                self._append((HOOKS,), hook.event, [group])
             else:
-                self._append((HOOKS, event), None, group)
+                self._append((HOOKS, hook.event), None, group)
 
     def remove_guard(self) -> None:
-        self._were_empty = mapping(self._receipts().get(str(self.path)))
-        while pointer := next((at for _, command, at in layout.commands(self.values) if _MODULE in command), None):
+        self._were_empty = mapping(self._before_install().get(str(self.path)))
+        while pointer := next(iter(self._our_hooks()), None):
             self._remove(pointer)
 
     def change(self) -> list[str]:
@@ -107,17 +119,24 @@ class Settings:
             raise self._refusal("another program has just changed it. Run the command again")
         if self._saved is not None and not os.access(self.path, os.W_OK):
             raise self._refusal("it is read-only")
+        with owned_like_their_folders(self.path, _before_install_file()):
+            self._write()
+
+    def _write(self) -> None:
         text: str | None = self._bom + self._text
         if self.installed:
             guard_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            receipts = json.dumps(self._receipts() | {str(self.path): self._were_empty})
-            write_file(_receipts_file(), receipts, may_replace=True)
+            receipts = json.dumps(self._before_install() | {str(self.path): self._were_empty})
+            write_file(_before_install_file(), receipts, may_replace=True)
         elif not self.values:
             text = self._were_empty.get(_WHOLE_FILE, text)
         if text is None:
             self.path.resolve().unlink()
         else:
             write_file(self.path, text, may_replace=True, private=False)
+
+    def _our_hooks(self) -> dict[Pointer, Hook]:
+        return {at: hook for hook, at in layout.command_hooks(self.values) if f"-m {_MODULE} " in hook.command}
 
     def _append(self, pointer: Pointer, key: str | None, value: object) -> None:
         if not json.loads(container := json_text.text_at(self._text, pointer)):
@@ -133,9 +152,9 @@ class Settings:
         elif container:
             self._remove(container)
 
-    def _receipts(self) -> Json:
+    def _before_install(self) -> Json:
         with suppress(OSError, ValueError):
-            return mapping(json.loads(_receipts_file().read_bytes()))
+            return mapping(json.loads(_before_install_file().read_bytes()))
         return {}
 
     def _read(self) -> str | None:
@@ -156,5 +175,6 @@ class Settings:
         return ForensicsError(f"{self.path} was left as it is, because {cause}.")
 
 
-def _receipts_file() -> Path:
+def _before_install_file() -> Path:
+    """It holds `_were_empty` for each settings file."""
     return guard_folder() / "installed.json"

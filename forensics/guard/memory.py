@@ -1,6 +1,6 @@
 """What the guard remembers between runs: how far it has read, what it has told, and its own errors.
 
-It holds no message. Losing it only repeats old news.
+It holds no log text. If it is lost, a fault may be told a second time.
 """
 
 import json
@@ -23,11 +23,15 @@ class Bookmark:
         self.is_waiting = False
         """A person's message had no fate yet when the rules last ran."""
         self.failed_guards: list[str] = []
-        """Those that have been told of, whose further failures are no news."""
+        """The user's hooks whose failure has been found. Their later failures do not make the rules run again."""
         self.attempts = 0
-        """At judging, since the last that finished."""
+        """How often the rules have been started since they last finished."""
         self.is_known = False
-        """Whether the guard has seen what came before."""
+        """Whether the guard has checked this session before."""
+        self.has_unshown = False
+        """A fault was found in a run that shows the person nothing."""
+        self.is_original_unchecked = False
+        """The session is a fork, and the one that it was made from is still to be checked."""
 
     def advance(self, path: str) -> bytes:
         """The whole lines that have been added to a file. A session's first prompt comes before its transcript."""
@@ -49,10 +53,15 @@ class Memory:
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
+    @property
+    def paths(self) -> list[str]:
+        return [self._path(name) for name in ("sessions", "told", "errors.json")]
+
     def bookmark(self, transcript: str) -> Bookmark:
         bookmark, stored = Bookmark(), self._read("sessions", os.path.basename(transcript))
-        if type(stored) is dict and all(type(stored.get(name)) is type(v) for name, v in vars(bookmark).items()):
-            vars(bookmark).update(stored)
+        fields = vars(bookmark)
+        if type(stored) is dict and all(type(stored.get(name, value)) is type(value) for name, value in fields.items()):
+            fields.update(stored)
         return bookmark
 
     def keep(self, transcript: str, bookmark: Bookmark) -> None:
@@ -87,7 +96,7 @@ class Memory:
     def note_error(self, cause: str) -> None:
         self._write([*self.errors(), (time.time(), cause[:500])][-_ERRORS_KEPT:], "errors.json")
 
-    def forget_the_distant_past(self) -> None:
+    def delete_expired(self) -> None:
         for entry in (*self._entries("sessions"), *self._entries("told")):
             with suppress(OSError):
                 if entry.stat().st_mtime < time.time() - DAYS_KEPT * 86_400:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from forensics.formats.claude.hooks.calls import Call
 from forensics.formats.claude.tools import TOOLS
-from forensics.guard.faults import FAILED_OPEN, KILLED, LOST, REJECTED, Fault
+from forensics.guard.faults import FAILED_OPEN, KILLED, LOST, Fault
+from forensics.guard.hook import SPEAKER
 from forensics.support.text import counted, printable, printable_lines
 
-SPEAKER = "session-forensics"
 _MOST_FAULTS = 10
 
 
@@ -24,7 +24,7 @@ def to_person(faults: Sequence[Fault], call: Call) -> str:
 
 
 def to_model(faults: Sequence[Fault]) -> str:
-    facts = [_had_started(fault) for fault in faults if fault.finding.rule == REJECTED]
+    facts = [_had_started(fault) for fault in faults if fault.is_for_the_model]
     return "\n".join(facts[-_MOST_FAULTS:])
 
 

@@ -60,8 +60,8 @@ class Lab:
         if node := shutil.which("node"):  # for an engine that is a script, ahead of any older one in /usr/bin
             (folder / "bin/node").symlink_to(os.path.abspath(node))
 
-    def start(self, *flags: str, ask_permission: bool = False, **options: object) -> None:
-        environment = {
+    def environment(self) -> dict[str, str]:
+        return {
             "PATH": f"{self.folder / 'bin'}:/usr/bin:/bin",
             "HOME": str(self.folder / "home"),
             "TMPDIR": str(self.folder / "tmp"),
@@ -70,12 +70,14 @@ class Lab:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
+
+    def start(self, *flags: str, ask_permission: bool = False, **options: object) -> None:
         tools = ["--permission-prompt-tool", "stdio"] if ask_permission else ["--allowed-tools", "Bash(sh probe.sh:*)"]
         with (self.folder / "stderr.log").open("ab") as errors:
             self.process = subprocess.Popen(
                 [self.engine, *FLAGS.split(), "--setting-sources", self.setting_sources, *flags, *tools],
                 cwd=self.folder / "work",
-                env=environment,
+                env=self.environment(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,

@@ -9,7 +9,10 @@ import os
 from typing import NamedTuple
 
 AT_START, AT_PROMPT = "SessionStart", "UserPromptSubmit"
-BY_RESUME = "resume"
+BY_RESUME, BY_FORK = "resume", "fork"
+TO_PERSON = "systemMessage"
+_CURSORS_EVENTS = ("sessionStart", "beforeSubmitPrompt")
+"""Cursor imports the hooks in Claude Code's settings, and calls them under these names."""
 
 
 class Call(NamedTuple):
@@ -17,6 +20,7 @@ class Call(NamedTuple):
     session_id: str
     transcript: str
     is_resume: bool
+    is_fork: bool
     prompt: str | None
 
     @property
@@ -36,20 +40,33 @@ class Call(NamedTuple):
         return [self.transcript, *self.subagent_transcripts, *filter(os.path.isfile, [debug_log])]
 
 
-def read_call(given: bytes) -> Call:
+def read_call(given: bytes) -> Call | None:
+    """None when the caller is Cursor."""
     try:
         fields = json.loads(given)
-        event, session_id, transcript = (fields[key] for key in ("hook_event_name", "session_id", "transcript_path"))
-        path = os.path.abspath(os.path.expanduser(transcript))
+        if (event := fields["hook_event_name"]) in _CURSORS_EVENTS:
+            return None
+        session_id, path = str(fields["session_id"]), os.path.abspath(os.path.expanduser(fields["transcript_path"]))
     except (ValueError, KeyError, TypeError):
         raise ValueError("the hook's input is not a JSON object that names an event and a transcript") from None
     if event not in (AT_START, AT_PROMPT):
         raise ValueError(f"the hook was called for an event other than {AT_START} and {AT_PROMPT}")
-    return Call(event, str(session_id), path, fields.get("source") == BY_RESUME, fields.get("prompt"))
+    source = fields.get("source")
+    call = Call(event, session_id, path, source == BY_RESUME, source == BY_FORK, fields.get("prompt"))
+    if call.is_resume and not os.path.exists(path):  # resumed from another folder, the engine names the wrong project
+        return call._replace(transcript=find_transcript(call.config_folder, session_id) or path)
+    return call
+
+
+def find_transcript(config_folder: str, session_id: str) -> str | None:
+    from glob import escape, glob
+
+    found = glob(os.path.join(escape(config_folder), "projects", "*", f"{escape(session_id)}.jsonl"))
+    return max(found, key=os.path.getmtime, default=None)
 
 
 def write_reply(call: Call, to_person: str, to_model: str) -> bytes:
-    reply: dict[str, object] = {"systemMessage": to_person} if to_person else {}
+    reply: dict[str, object] = {TO_PERSON: to_person} if to_person else {}
     if to_model:
         reply["hookSpecificOutput"] = {"hookEventName": call.event, "additionalContext": to_model}
     return json.dumps(reply).encode() + b"\n" if reply else b""

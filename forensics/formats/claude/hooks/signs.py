@@ -1,7 +1,7 @@
-"""A glance at what a live session has appended, to learn whether the rules could have anything new to say.
+"""A quick search of what a live session has appended, for signs that the rules could find something new.
 
-It judges nothing. A sign that leads to no fault costs a moment, and a fault with no sign would go untold, so every
-test here is loose. Only the few lines that could be signs are parsed.
+A false sign costs a moment, and a missed one leaves a fault untold, so every test here is loose. Only the few lines
+that could be signs are parsed.
 """
 
 import json
@@ -26,7 +26,7 @@ class Signs:
         self.has_stopped_work = False
         self.has_restart = False
         self.failed_guards: set[str] = set()
-        """Each as its event and its command."""
+        """The user's own `PreToolUse` hooks that failed, each as its event and its command."""
 
     def read(self, lines: bytes, is_subagent: bool) -> None:
         marks = (*_KILLED, *(phrases.INTERRUPTED if is_subagent else ()))
