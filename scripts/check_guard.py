@@ -2,6 +2,8 @@
 
 python scripts/check_guard.py 2.1.227                every scenario
 python scripts/check_guard.py 2.1.358 lost-message   only these
+
+The scenario `powershell` needs `pwsh` on the PATH.
 """
 
 import json
