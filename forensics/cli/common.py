@@ -42,7 +42,7 @@ Ignore = Annotated[list[str] | None, option("--ignore", metavar="RULES", help="L
 MinSeverity = Annotated[Severity | None, option("--min-severity", help="Hide findings below this severity.")]
 ProvenOnly = Annotated[bool, option("--proven-only", help="Hide suspected findings.")]
 Since = Annotated[
-    str | None, option("--since", metavar="WHEN", help="From a UTC date, an age such as 7d, 14:05, or yesterday.")
+    str | None, option("--since", metavar="WHEN", help="From a date, 14:05, an age such as 7d, monday, or `last week`.")
 ]
 Until = Annotated[str | None, option("--until", metavar="WHEN", help="Up to then. A day counts to its end.")]
 Project = Annotated[str | None, option("--project", metavar="TEXT", help="Only sessions whose folder has this in it.")]

@@ -73,11 +73,13 @@ def around(lines: Sequence[Line], position: int) -> list[Line]:
 
 
 def _distance(written: str, when: datetime | time) -> timedelta:
-    if "T" not in written:  # a log with times of day and no dates
-        clock = when if isinstance(when, time) else when.astimezone().time()
-        return abs(datetime.combine(datetime.min, time.fromisoformat(written)) - datetime.combine(datetime.min, clock))
-    moment = datetime.fromisoformat(written).astimezone()
-    return abs(moment - (datetime.combine(moment, when, moment.tzinfo) if isinstance(when, time) else when))
+    has_date = "T" in written
+    if has_date and isinstance(when, datetime):
+        return abs(datetime.fromisoformat(written) - when)
+    clock = datetime.fromisoformat(written).astimezone().time() if has_date else time.fromisoformat(written)
+    wanted = when if isinstance(when, time) else when.astimezone().time()
+    apart = abs(datetime.combine(datetime.min, clock) - datetime.combine(datetime.min, wanted))
+    return min(apart, timedelta(days=1) - apart)  # 23:59 is two minutes from 00:01
 
 
 def _is_quiet(line: Line) -> bool:
