@@ -80,7 +80,10 @@ def _fetch(version: str, say: Say) -> Path:
         with tempfile.TemporaryDirectory(dir=home, prefix=".fetch-") as scratch:
             _install(npm.download(package, version, Path(scratch)), program)
     os.utime(program.parent)
-    kept = sorted(home.glob("[0-9]*"), key=lambda folder: folder.stat().st_mtime, reverse=True)
+    # The cache folder may be shared with other programs, so a release is known by its name and its program.
+    programs = (file for name in ("claude", "cli.js") for file in home.glob(f"*/{name}"))
+    releases = {file.parent for file in programs if VERSION.fullmatch(file.parent.name)}
+    kept = sorted(releases, key=lambda folder: folder.stat().st_mtime, reverse=True)
     for old in kept[RELEASES_KEPT:]:
         shutil.rmtree(old, ignore_errors=True)
     return program

@@ -7,6 +7,7 @@ rule reads no log.
 import os
 import secrets
 import sqlite3
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -42,7 +43,7 @@ class Entry(NamedTuple):
 
 class Index:
     def __init__(self, enabled: bool = True) -> None:
-        self.folder = index_folder()
+        self.folder, self.opened_at = index_folder(), time.time_ns()
         self.manifest = Manifest(self.folder, enabled)
 
     def __enter__(self) -> "Index":
@@ -78,7 +79,7 @@ class Index:
             with self.manifest.writing() as database:
                 name = self.add_segment(database, segment) if any(entry.rows.events for entry in entries) else None
                 for entry in entries:
-                    _add_unit(database, entry, name if entry.rows.events else None, code)
+                    _add_unit(database, entry, name if entry.rows.events else None, code, self.opened_at)
                 database.commit()
                 is_stored = True
         return is_stored
@@ -145,7 +146,7 @@ class Index:
             yield is_locked
 
 
-def _add_unit(database: sqlite3.Connection, entry: Entry, segment: str | None, code: str) -> None:
+def _add_unit(database: sqlite3.Connection, entry: Entry, segment: str | None, code: str, read_at: int) -> None:
     key, names = entry.rows.key, [(source.name.encode(),) for source in entry.sources]
     replaced = "SELECT key FROM holdings WHERE name = ?"
     database.executemany(f"DELETE FROM judgements WHERE key IN ({replaced})", names)
@@ -155,6 +156,6 @@ def _add_unit(database: sqlite3.Connection, entry: Entry, segment: str | None, c
         "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?)", (key, entry.stamp, code, entry.rows.events, reading, segment)
     )
     database.executemany(
-        "INSERT INTO holdings VALUES (?, ?, ?, ?, ?)",
-        [(key, os.fsencode(s.origin), s.name.encode(), s.size, s.stamp) for s in entry.sources],
+        "INSERT INTO holdings VALUES (?, ?, ?, ?, ?, ?)",
+        [(key, os.fsencode(s.origin), s.name.encode(), s.size, s.stamp, read_at) for s in entry.sources],
     )

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,7 @@ CREATE TABLE IF NOT EXISTS units (
 );
 CREATE TABLE IF NOT EXISTS holdings (
     key INTEGER NOT NULL REFERENCES units ON DELETE CASCADE,
-    origin BLOB NOT NULL, name BLOB NOT NULL, size INTEGER NOT NULL, stamp TEXT NOT NULL
+    origin BLOB NOT NULL, name BLOB NOT NULL, size INTEGER NOT NULL, stamp TEXT NOT NULL, read_at INTEGER NOT NULL
 );
 CREATE TABLE IF NOT EXISTS judgements (
     key INTEGER NOT NULL REFERENCES units ON DELETE CASCADE, rules TEXT NOT NULL, judgement BLOB NOT NULL,
@@ -35,14 +36,18 @@ CREATE TABLE IF NOT EXISTS files (
 CREATE INDEX IF NOT EXISTS units_by_segment ON units (segment);
 CREATE INDEX IF NOT EXISTS holdings_by_key ON holdings (key);
 CREATE INDEX IF NOT EXISTS holdings_by_name ON holdings (name);
+-- Fails on a manifest of another layout, which is then made anew.
+SELECT read_at FROM holdings LIMIT 0;
 """
 # The tag tells backup programs, and our own scans, to pass the folder by.
 _CACHE_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
+_TAG_FILE, _MANIFEST_FILE = "CACHEDIR.TAG", "manifest.sqlite"
+_OWN_FILE = re.compile(r"CACHEDIR\.TAG|manifest\.sqlite(?:-journal)?|lock|[0-9a-f]{16}\.[a-z]+\.parquet")
 
 
 class Manifest:
     def __init__(self, folder: Path, enabled: bool) -> None:
-        self._folder, self._path = folder, folder / "manifest.sqlite"
+        self._folder, self._path = folder, folder / _MANIFEST_FILE
         self._connection: sqlite3.Connection | None = None
         self.trouble: str | None = None
         if enabled:
@@ -94,9 +99,11 @@ class Manifest:
         try:
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._folder.mkdir(mode=0o700, exist_ok=True)
+            if any(self._folder.iterdir()) and not own_files(self._folder):
+                raise FileExistsError(0, "it holds files that are not ours. Set FORENSICS_CACHE_DIR to another folder")
             _require_private(self._folder)
             if not self._path.exists():
-                write_privately(self._folder / "CACHEDIR.TAG", _CACHE_TAG.encode())
+                write_privately(self._folder / _TAG_FILE, _CACHE_TAG.encode())
                 self._path.touch(mode=0o600)
             _require_private(self._path)
             self._connection = sqlite3.connect(self._path, timeout=10, isolation_level=None)
@@ -114,6 +121,14 @@ class Manifest:
             self._open(may_rebuild=False)
         else:
             self.trouble = f"The cache at {self._folder} is not being used: {getattr(error, 'strerror', error)}."
+
+
+def own_files(folder: Path) -> list[Path]:
+    """The only files that may be deleted, the tag last. There are none in a folder that was never an index."""
+    names = os.listdir(folder) if folder.is_dir() else []
+    own = sorted(filter(_OWN_FILE.fullmatch, names), key=_TAG_FILE.__eq__)
+    is_index = _TAG_FILE in own and (_MANIFEST_FILE in own or len(own) == len(names))
+    return [folder / name for name in own] if is_index else []
 
 
 def sealed(value: object, stamp: object) -> bytes:
