@@ -191,7 +191,7 @@ def _several(words: Sequence[str]) -> Sequence[str]:
 
 
 def _queried(source: Scan | Paths | None, needs_logs: bool) -> Scan | Path | None:
-    from forensics.query.sql import export_among
+    from forensics.query.export import export_among
 
     if isinstance(source, Scan):
         return source

@@ -19,6 +19,7 @@ from forensics.__main__ import main
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "sample_logs"
+STORED = ROOT / "tests/stored"
 STORIES = sorted(path for path in SAMPLES.glob("*/*/*") if path.is_dir())
 COMMAND = [sys.executable, "-m", "forensics"]
 TESTS_EVERYTHING = bool(os.environ.get("FORENSICS_TEST_EVERYTHING"))

@@ -25,7 +25,7 @@ def export(
     \b
     forensics export ~/.claude/projects --out tables
     """
-    from forensics.query.sql import export_among, write_parquet
+    from forensics.query.export import export_among, write_export
 
     options = common.configured(
         config_file,
@@ -41,6 +41,7 @@ def export(
     )
     scan = common.scanned(paths, options)
     common.warn_of_problems(scan)
-    if export_among([str(out)]):
-        note(f"Replacing the export in {out}. To keep an earlier one, choose another folder.")
-    emit("".join(f"{path}\n" for path in write_parquet(scan, out)))
+    replaces = export_among([str(out)])
+    emit("".join(f"{path}\n" for path in write_export(scan, out)))
+    if replaces:
+        note(f"Replaced the export in {out}. To keep an earlier one, choose another folder.")

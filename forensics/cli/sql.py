@@ -31,6 +31,7 @@ def sql(
     """
     from forensics.output import rows
     from forensics.query import sql as queries
+    from forensics.query.export import export_among
 
     if query is None:
         rows.print_catalogue(console())
@@ -48,7 +49,7 @@ def sql(
         no_cache=no_cache,
         jobs=jobs,
     )
-    source: queries.Queried = queries.export_among(paths or ())
+    source: queries.Queried = export_among(paths or ())
     if source and (select or since or until or project or session):
         raise ForensicsError("An export is queried whole. Filter it in the query.")
     if source is None and (paths or queries.needs_logs(text)):

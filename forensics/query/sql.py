@@ -1,4 +1,4 @@
-"""A user's own SQL over a scan or over an export, and the export itself."""
+"""A user's own SQL over a scan or over an export."""
 
 import re
 import tempfile
@@ -51,13 +51,6 @@ def needs_logs(sql: str) -> bool:
     return bool(reads_a_table) and not _ABOUT_THE_SCHEMA.match(sql)
 
 
-def export_among(paths: Sequence[str]) -> Path | None:
-    exports = [Path(path) for path in paths if (Path(path) / "events.parquet").is_file()]
-    if exports and len(paths) > 1:
-        raise ForensicsError(f"{exports[0]} is an export, which can only be queried by itself.")
-    return exports[0] if exports else None
-
-
 @contextmanager
 def query(source: Queried, sql: str) -> Iterator[duckdb.DuckDBPyRelation | None]:
     """The SQL is the user's own, so unlike a rule it may read and write their files."""
@@ -89,16 +82,7 @@ def frames(source: Queried, names: Sequence[str]) -> "dict[str, pl.DataFrame]":
     if unknown := [name for name in names if name not in table_names()]:
         raise ForensicsError(f"There is no table named {unknown[0]!r}. The tables are {', '.join(table_names())}.")
     with database(source, names) as connection:
-        return {name: as_frame(_in_order(connection, name)) for name in names}
-
-
-def write_parquet(scan: Scan, folder: Path) -> list[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
-    files = {name: folder / f"{name}.parquet" for name in table_names()}
-    with database(scan, list(files)) as connection:
-        for name, file in files.items():
-            _in_order(connection, name).to_parquet(str(file.absolute()), compression="zstd")
-    return list(files.values())
+        return {name: as_frame(in_order(connection, name)) for name in names}
 
 
 @contextmanager
@@ -124,17 +108,33 @@ def database(source: Queried, names: Collection[str]) -> Iterator[Connection]:
         raise ForensicsError(str(error)) from None
 
 
-def _in_order(connection: Connection, name: str) -> duckdb.DuckDBPyRelation:
+def in_order(connection: Connection, name: str) -> duckdb.DuckDBPyRelation:
     """The first column of each of the three tables is its id."""
     return connection.sql(f"FROM {name}" + " ORDER BY 1" * (name in TABLES))
 
 
 def _add_export(connection: Connection, folder: Path, names: Collection[str]) -> None:
-    for name in names:
+    """An earlier release wrote fewer columns, which read as NULL, and fewer views, which are worked out now."""
+    added: set[str] = set()
+
+    def add(name: str) -> None:
+        if name in added:
+            return
+        added.add(name)
+        if view := queries("views").get(name):
+            for needed in (*tables_in(view.sql, [*TABLES, *RESULT_TABLES]), *views_in(view.sql)):
+                add(needed)
+            sql = view.sql.rstrip().removesuffix(";")
+        else:
+            sql = "SELECT " + ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in (TABLES | RESULT_TABLES)[name][1])
         if (file := folder.absolute() / f"{name}.parquet").is_file():
-            connection.execute(
-                f"CREATE VIEW {name} AS FROM read_parquet({parquet_path(str(file))}, hive_partitioning = false)"
-            )
+            stored = f"read_parquet({parquet_path(str(file))}, hive_partitioning = false)"
+            connection.execute(f"CREATE VIEW {name} AS (FROM (\n{sql}\n) LIMIT 0) UNION ALL BY NAME FROM {stored}")
+        elif view:
+            connection.execute(f"CREATE VIEW {name} AS\n{sql}")
+
+    for name in names:
+        add(name)
 
 
 def _add_views(connection: Connection, names: Sequence[str], added: set[str]) -> None:
