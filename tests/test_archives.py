@@ -98,3 +98,22 @@ def test_an_archive_past_a_limit_is_a_problem(limit, value, tmp_path, monkeypatc
     monkeypatch.setattr(limits, limit, value)
     scan = forensics.scan(saved(zip_of({"s.jsonl": LOG, "more": b" " * 300_000}), tmp_path))
     assert only(scan.problems).kind == "too-large"
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_a_damaged_member_costs_only_itself(kind, tmp_path):
+    members = {"a.txt": b"first", "damaged.jsonl": b"{}\n" * 50, "z.jsonl": LOG}
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as zipped:
+        for name, content in members.items():
+            zipped.writestr(name, content)
+    whole, damaged = (data.getvalue(), b"{}\n{}") if kind == "zip" else (tar_of(members), b"damaged")
+    (tmp_path / "logs").write_bytes(whole.replace(damaged, damaged[::-1], 1))
+    scan = forensics.scan(tmp_path / "logs", select=["message-lost"], cache=False)
+    assert only(scan.problems).kind == "broken-archive" and only(scan.findings).evidence[0].path.endswith("!z.jsonl")
+
+
+def test_a_name_at_the_top_of_a_zip_names_its_session(tmp_path):
+    folder = SAMPLES / "fabricated-user-turn/silent/cursor-transcript-constructed/agent-transcripts"
+    zipped = shutil.make_archive(tmp_path / "logs", "zip", folder)
+    in_zip, in_folder = (forensics.sql("SELECT session_id, agent FROM logs", path).rows() for path in (zipped, folder))
+    assert len(in_zip) == 2 and set(in_zip) == set(in_folder)

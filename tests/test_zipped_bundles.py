@@ -1,4 +1,3 @@
-import json
 import shutil
 import zipfile
 from dataclasses import replace
@@ -93,6 +92,5 @@ def test_an_old_bundle_is_intact_when_todays_rules_no_longer_make_its_finding(ma
     today = forensics.rules()
     stricter = replace(today["message-lost"], sql=today["message-lost"].sql + " AND false")
     monkeypatch.setattr("forensics.scanning.options.load_rules", lambda _: today | {stricter.name: stricter})
-    out = run("verify", made).out
-    version = json.loads(members(made)["manifest.json"])["tool"]["version"]
-    assert "INTACT" in out and f"withdraw the proven message-lost finding that version {version} made" in out
+    out = run("verify", made, code=3).out
+    assert "INTACT" in out and "do not find the proven message-lost finding" in out

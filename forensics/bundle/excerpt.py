@@ -18,6 +18,7 @@ from forensics.query.tables import StoredLog
 from forensics.redaction.disclosure import Disclosure
 from forensics.redaction.mask import Masker
 from forensics.redaction.redactor import Redactor
+from forensics.sources.bundles import EXCERPTS
 
 _EVERYTHING = 1 << 62
 # Records around the finding, tried in turn until the rule gives the same answer on the excerpt.
@@ -99,11 +100,11 @@ def write_excerpts(
 ) -> list[Excerpt]:
     """Another session's records are redacted in full, even where the text of this one's is kept."""
     strict = Redactor() if isinstance(redactor, Masker) else redactor
-    folder = bundle / "excerpt"
+    folder = bundle / EXCERPTS
     folder.mkdir(exist_ok=True)
     for stale in folder.iterdir():
         stale.unlink()
-    excerpts = [Excerpt(f"excerpt/{number}-{cut.format}.jsonl", cut) for number, cut in enumerate(cuts, 1)]
+    excerpts = [Excerpt(f"{EXCERPTS}/{number}-{cut.format}.jsonl", cut) for number, cut in enumerate(cuts, 1)]
     for excerpt in excerpts:
         reader = readers()[excerpt.cut.format]
         with (

@@ -12,10 +12,11 @@ from forensics.model.results import Finding
 from forensics.model.values import Json
 from forensics.redaction.disclosure import Disclosure
 from forensics.scanning.stamps import rules_stamp
+from forensics.sources.bundles import CHECKSUMS
 from forensics.version import __version__
 
 FORMAT = 1
-MANIFEST, CHECKSUMS = "manifest.json", "SHA256SUMS"
+MANIFEST = "manifest.json"
 
 
 def sha256(path: Path) -> str:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from forensics.bundle.manifest import CHECKSUMS, FORMAT, MANIFEST, checksums, cited_lines, files_in, sha256
+from forensics.bundle.manifest import FORMAT, MANIFEST, checksums, cited_lines, files_in, sha256
 from forensics.bundle.packing import DamagedBundle, opened_bundle
 from forensics.bundle.rederive import rederive
 from forensics.errors import ForensicsError
@@ -12,6 +12,7 @@ from forensics.model.results import Finding, proof_of
 from forensics.model.values import Json
 from forensics.scanning.scan import workings_of
 from forensics.scanning.stamps import rules_stamp
+from forensics.sources.bundles import CHECKSUMS
 
 CAVEAT = (
     "Counts here are of the excerpt alone, so the bug report's, which are of the whole session, can be higher. "
@@ -26,7 +27,7 @@ class Verification:
     files: int = 0
     finding: Finding | None = None
     withdrawn: str | None = None
-    """The finding, if the files are intact and other rules than today's made it."""
+    """The claim, if the files are intact, another build made it, and today's rules do not bear it out."""
 
     @property
     def ok(self) -> bool:
@@ -83,7 +84,7 @@ def _rederived(bundle: Path, manifest: Json, files: int) -> Verification:
     claim = f"{claimed['confidence']} {rule['name']} finding"
     if manifest["tool"].get("build") == rules_stamp(list(workings_of(rescan).rules.values())):
         return Verification([f"The excerpt does not give the {claim}."], files)
-    return Verification([], files, withdrawn=f"the {claim} that version {manifest['tool']['version']} made")
+    return Verification([], files, withdrawn=f"the {claim} that the bundle claims")
 
 
 def _holes(finding: Finding, manifest: Json, bundle: Path) -> list[str]:

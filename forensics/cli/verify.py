@@ -9,6 +9,8 @@ from forensics.cli.output import console
 def verify(bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A bundle's zip or folder.")]) -> None:
     """Check a bundle's hashes, and derive its finding again.
 
+    Exits 0 if both hold, 1 if the bundle was changed, and 3 if it is intact but does not give the finding.
+
     \b
     forensics verify evidence.zip
     """
@@ -19,8 +21,9 @@ def verify(bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A bund
     result, terminal = check(bundle), Terminal(console())
     if result.withdrawn:
         terminal.line(("INTACT", "bold yellow"), f"  {result.files} files match their hashes.")
-        terminal.prose(f"Today's rules withdraw {result.withdrawn}: the excerpt no longer gives it.", 2)
-        return
+        terminal.prose(f"But today's rules do not find {result.withdrawn} in the excerpt.", 2)
+        terminal.prose("Either the rule has been corrected since, or the records never showed it.", 2)
+        raise typer.Exit(3)
     if not result.ok or not result.finding:
         terminal.line(("FAILED", "bold red"))
         for failure in result.failures:

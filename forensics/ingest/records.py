@@ -13,6 +13,7 @@ from forensics.model.results import Anchor
 from forensics.model.values import Json, mapping
 from forensics.sources.database import read_part
 from forensics.sources.decode import decode, decode_at
+from forensics.sources.discover import is_unchanged
 from forensics.sources.limits import MIB, Refused
 from forensics.sources.opening import BrokenCompression, open_regular
 
@@ -55,7 +56,9 @@ def _companion_item(source: Source) -> Iterator[Item]:
 def raw_records(sources: Sequence[Source], format: str, anchors: Collection[Anchor]) -> dict[Anchor, Json]:
     """The records behind some events of one log. One that is no longer there is left out."""
     found: dict[Anchor, Json] = {}
+    unchanged = False
     with suppress(OSError, Refused, BrokenCompression):
+        unchanged = all(map(is_unchanged, sources))
         for source in sources:
             offsets = {a.offset for a in anchors if a.source == source.name and a.offset is not None}
             at = dict(decode_at(source, record_keys(), offsets)) if offsets else {}
@@ -65,9 +68,14 @@ def raw_records(sources: Sequence[Source], format: str, anchors: Collection[Anch
             with closing(records(sources, format)) as items:
                 at = {p.seq: r for p, r in islice(items, max(missing) + 1) if p.seq in missing and type(r) is dict}
             found |= {anchor: at[anchor.seq] for anchor in anchors if anchor not in found and anchor.seq in at}
-    return {anchor: record for anchor, record in found.items() if _is_same_record(anchor, record)}
+    return {anchor: record for anchor, record in found.items() if unchanged or _is_same_record(anchor, record)}
 
 
 def _is_same_record(anchor: Anchor, record: Json) -> bool:
-    """The log may have been rewritten since it was read."""
-    return not anchor.record_id or not anchor.record_id.isprintable() or anchor.record_id in str(record)
+    """For a log that has changed since it was read. A reader may have made the id from several of a record's values."""
+    text = str(record)
+    return (
+        not anchor.record_id
+        or not anchor.record_id.isprintable()
+        or all(p in text for p in anchor.record_id.split("-"))
+    )

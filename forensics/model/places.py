@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import NamedTuple
 
 from forensics.model.values import Json
@@ -19,12 +20,17 @@ class Source(NamedTuple):
     """Changes whenever the content may have. Empty when that cannot be relied on."""
     part: str | None = None
     archive: str | None = None
-    """The zip or tar that it came out of, in which case `location` is a temporary copy."""
+    """The user's file that it came out of, such as a zip, in which case `location` is a temporary copy."""
 
     @property
     def origin(self) -> str:
         """The user's own file that holds it."""
         return self.archive or self.location
+
+    @property
+    def own_path(self) -> PurePath:
+        """For a reader that learns something from the names of the file and its folders, inside an archive too."""
+        return PurePath(self.path.replace("!", "/"))
 
     @property
     def is_piped(self) -> bool:

@@ -1,13 +1,16 @@
 """Copies the files of a zip or a tar into a temporary folder, and nowhere else."""
 
+import errno
 import hashlib
 import os
 import re
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO
+from functools import partial
+from typing import IO, Self
 
 from forensics.sources import limits
 from forensics.sources.limits import MIB, Refused
@@ -15,6 +18,8 @@ from forensics.sources.opening import open_expanded
 
 _HARMLESS_NAME = re.compile(r"[\w@+=,-][\w@+=,. -]{0,150}(?<![. ])", re.ASCII)
 _DEVICE_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)\b", re.IGNORECASE)
+_DAMAGE_NAMED = 5
+_LOST_HEADER = "A file in it cannot be read, since its header is damaged."
 
 
 @dataclass
@@ -32,38 +37,70 @@ def is_archive(head: bytes) -> bool:
 
 
 def unpack(location: str, folder: str, allowance: Allowance) -> Iterator[tuple[str, str]]:
-    """Each member's name and its copy. Copies keep their neighbours, so that a companion file is still found."""
+    """Each intact member's name and its copy. Damage is raised as `Refused` after the last of them.
+
+    Copies keep their neighbours, so that a companion file is still found.
+    """
+    damage: list[str] = []
     try:
-        for name, content in _members(location):
+        for name, opened in _members(location, damage):
             allowance.files_used += 1
             if allowance.files_used > limits.FILES_IN_AN_ARCHIVE:
                 raise Refused("too-large", f"It holds over {limits.FILES_IN_AN_ARCHIVE:,} files. Expand it first.")
             copy = _place_for(folder, name)
-            _copy(content, copy, allowance)
-            yield name, copy
+            with _noting_damage(damage, f"{name} in it"):
+                with opened() as content:
+                    _copy(content, copy, allowance)
+                yield name, copy
     except OSError as error:
         raise Refused("unreadable-file", f"It cannot be unpacked: {error.strerror or error}.") from None
+    if damage:
+        more = f" {len(damage) - _DAMAGE_NAMED:,} more cannot be read." * (len(damage) > _DAMAGE_NAMED)
+        raise Refused("broken-archive", " ".join(damage[:_DAMAGE_NAMED]) + more)
+
+
+@contextmanager
+def _noting_damage(damage: list[str], part: str) -> Iterator[None]:
+    try:
+        yield
     except (Refused, MemoryError):
         raise
     except Exception as error:  # each library, and each method of compression, has errors of its own
-        raise Refused("broken-archive", f"The rest of the archive cannot be read: {error}") from None
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the disk's trouble, and not the archive's
+        damage.append(f"{part} cannot be read: {str(error).rstrip('.')}.")
 
 
-def _members(location: str) -> Iterator[tuple[str, IO[bytes]]]:
-    """Regular files only: a link could lead out of the folder."""
-    with open_expanded(location) as stream:
+def _members(location: str, damage: list[str]) -> Iterator[tuple[str, Callable[[], IO[bytes]]]]:
+    """Each name, with a function that opens it. Regular files only: a link could lead out of the folder."""
+    with _noting_damage(damage, "The rest of the archive"), open_expanded(location) as stream:
         if stream.peek(2).startswith(b"PK") and stream.seekable():
             with zipfile.ZipFile(stream) as zipped:
-                for entry in (entry for entry in zipped.infolist() if not entry.is_dir()):
+                for entry in zipped.infolist():
                     if entry.flag_bits & 1:
-                        raise Refused("broken-archive", f"{entry.filename} in it needs a password. Expand it first.")
-                    with zipped.open(entry) as content:
-                        yield entry.filename.replace("\\", "/"), content
+                        damage.append(f"{entry.filename} in it needs a password. Expand it first.")
+                    elif not (name := entry.filename.replace("\\", "/")).endswith("/"):
+                        yield name, partial(zipped.open, entry)
         else:
-            with tarfile.open(fileobj=stream, mode="r|") as tar:
+            # Without `ignore_zeros`, tarfile takes a damaged header for the end of the archive.
+            with tarfile.open(fileobj=stream, mode="r|", ignore_zeros=True, tarinfo=_checked_header(damage)) as tar:
                 for member in tar:
-                    if member.isfile() and (file := tar.extractfile(member)):
-                        yield member.name.removeprefix("./"), file
+                    if member.isfile():
+                        yield member.name.removeprefix("./"), partial(tar.extractfile, member)  # type: ignore[misc]
+
+
+def _checked_header(damage: list[str]) -> type[tarfile.TarInfo]:
+    class Header(tarfile.TarInfo):
+        @classmethod
+        def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
+            try:
+                return super().fromtarfile(tar)
+            except tarfile.InvalidHeaderError:  # type: ignore[attr-defined]
+                if _LOST_HEADER not in damage:
+                    damage.append(_LOST_HEADER)
+                raise
+
+    return Header
 
 
 def _place_for(folder: str, name: str) -> str:

@@ -7,8 +7,10 @@ import sys
 import tempfile
 import time
 import weakref
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
 from typing import BinaryIO
 
 from forensics.errors import ForensicsError
@@ -16,6 +18,7 @@ from forensics.model.places import Source, printable_path
 from forensics.model.results import Problem
 from forensics.sources import limits
 from forensics.sources.archives import Allowance, unpack
+from forensics.sources.bundles import CHECKSUMS, EXCERPTS, is_bundle, renumbered
 from forensics.sources.limits import MIB, Refused
 
 STDIN = "-"
@@ -33,6 +36,8 @@ class Discovery:
         self.named: set[str] = set()
         self.problems: list[Problem] = []
         self.skipped = 0
+        self.bundles_skipped: list[str] = []
+        self._first_bundle: int | None = None
         self.sizes: dict[str, int] = {}
         """Of every file, by its path."""
         self._unpacked: dict[Source, list[Source]] = {}
@@ -45,19 +50,14 @@ class Discovery:
         self.sizes |= {file.path: file.size for file in self.files}
 
     def unpack(self, archive: Source) -> list[Source]:
-        """Its files, named `archive!member`. Those ahead of any damage are kept."""
+        """Its intact files, named `archive!member`."""
         if archive not in self._unpacked:
-            copies = self._copy_members(archive)
-            self._unpacked[archive] = members = [
-                Source(
-                    f"{archive.path}!{printable_path(name)}",
-                    copy,
-                    os.path.getsize(copy),
-                    archive.stamp,
-                    archive=None if archive.is_piped else archive.origin,
-                )
-                for name, copy in self._without_skipped_folders(copies, may_be_ours=archive.path in self.named).items()
-            ]
+            copies, members = self._copy_members(archive), []
+            for name in self._outside_skipped_folders(archive, copies):
+                path, origin = f"{archive.path}!{printable_path(name)}", None if archive.is_piped else archive.origin
+                member = Source(path, copies[name], os.path.getsize(copies[name]), archive.stamp, archive=origin)
+                members.append(self._kept_apart(member, copies.get(_checksums_beside(name) or "")))
+            self._unpacked[archive] = members
             self.sizes |= {member.path: member.size for member in members}
         return self._unpacked[archive]
 
@@ -77,18 +77,35 @@ class Discovery:
             self.problems.append(Problem(archive.path, None, refusal.kind, str(refusal)))
         return copies
 
-    def _without_skipped_folders(self, copies: dict[str, str], may_be_ours: bool) -> dict[str, str]:
+    def _outside_skipped_folders(self, archive: Source, names: Collection[str]) -> list[str]:
         names_in: dict[tuple[str, ...], set[str]] = defaultdict(set)
-        for name in copies:
+        for name in names:
             *folder, last = name.split("/")
-            names_in[tuple(folder)].add(last)
-        ours = {folder for folder, names in names_in.items() if _is_our_own(names) and (folder or not may_be_ours)}
+            if self._skipped_folders.isdisjoint(folder):
+                names_in[tuple(folder)].add(last)
+        bundles = [folder for folder, entries in names_in.items() if is_bundle(entries)]
+        is_one_bundle = len(bundles) == 1 and all(folder[: len(bundles[0])] == bundles[0] for folder in names_in)
+        skipped = [] if is_one_bundle and archive.path in self.named else bundles
+        self.bundles_skipped += (f"{archive.path}!{'/'.join(folder)}".removesuffix("!") for folder in skipped)
+        skipped = skipped + [folder for folder, entries in names_in.items() if _is_index(entries)]
+        kept = {folder for folder in names_in if not any(folder[: len(other)] == other for other in skipped)}
+        return [name for name in names if tuple(name.split("/")[:-1]) in kept]
 
-        def is_skipped(folder: tuple[str, ...]) -> bool:
-            is_ours = any(folder[: len(own)] == own for own in ours)
-            return is_ours or not self._skipped_folders.isdisjoint(folder)
-
-        return {name: copy for name, copy in copies.items() if not is_skipped(tuple(name.split("/")[:-1]))}
+    def _kept_apart(self, file: Source, checksums: str | None) -> Source:
+        """The excerpts of every bundle after the first are read from renumbered copies. `checksums` names a bundle."""
+        if not (checksums and os.path.isfile(checksums)):
+            return file
+        try:
+            number = zlib.crc32(Path(checksums).read_bytes())
+            if self._first_bundle in (None, number):
+                self._first_bundle = number
+                return file
+            copy = Path(tempfile.mkdtemp(dir=self._spool_folder()), "excerpt.jsonl")
+            copy.write_bytes(renumbered(Path(file.location).read_bytes(), number))
+        except OSError as error:
+            raise ForensicsError(f"Cannot read the bundle that holds {file.path}: {error.strerror}.") from None
+        stamp = file.stamp and f"{file.stamp}+{number}"
+        return file._replace(location=str(copy), stamp=stamp, archive=None if file.is_piped else file.origin)
 
     def _spool_folder(self) -> str:
         if self._spool is None:
@@ -131,7 +148,9 @@ class Discovery:
             except OSError as error:
                 self._problem(folder, f"The folder cannot be listed: {error.strerror}.")
                 continue
-            if folder != root and _is_our_own({entry.name for entry in entries}):
+            names = {entry.name for entry in entries}
+            if folder != root and (is_bundle(names) or _is_index(names)):
+                self.bundles_skipped += [printable_path(folder)] * is_bundle(names)
                 continue
             for entry in entries:
                 try:
@@ -163,7 +182,8 @@ class Discovery:
             except OSError:
                 stamps.append("-")
         stamp = "+".join(stamps) if all(stamps) else ""
-        self.files.append(Source(printable_path(location), location, status.st_size, stamp))
+        file = Source(printable_path(location), location, status.st_size, stamp)
+        self.files.append(self._kept_apart(file, _checksums_beside(location.replace(os.sep, "/"))))
 
     def _add_piped(self, pipe: BinaryIO, name: str) -> None:
         try:
@@ -182,11 +202,21 @@ class Discovery:
         self.problems.append(Problem(printable_path(location), None, "unreadable-file", message))
 
 
-def _is_our_own(names: set[str]) -> bool:
-    """Whether these are the entries of the index, or of an evidence bundle, whose excerpts would double findings."""
-    return names.issuperset(("manifest.json", "SHA256SUMS", "issue.md")) or names.issuperset(
-        ("CACHEDIR.TAG", "manifest.sqlite")
-    )
+def is_unchanged(source: Source) -> bool:
+    """Whether it is sure to hold the bytes that were read. A copy of a pipe or of an archive's member always does."""
+    if source.is_piped or source.archive:
+        return True
+    return bool(source.stamp) and source.stamp.partition("+")[0] == _stamp(os.stat(source.location))
+
+
+def _checksums_beside(name: str) -> str | None:
+    """Where its bundle's checksums would be, if the file is named as an excerpt is."""
+    parts = name.split("/")
+    return "/".join([*parts[:-2], CHECKSUMS]) if parts[-2:-1] == [EXCERPTS] else None
+
+
+def _is_index(names: set[str]) -> bool:
+    return names.issuperset(("CACHEDIR.TAG", "manifest.sqlite"))
 
 
 def _stamp(status: os.stat_result) -> str:

@@ -1,5 +1,4 @@
 import re
-from pathlib import PurePath
 
 from forensics.formats.cursor.tools import TOOLS
 from forensics.formats.shared.errors import add_api_error
@@ -30,7 +29,7 @@ class TranscriptReader(Reader):
 
     def __init__(self, head: list[Item]) -> None:
         super().__init__(head)
-        path = PurePath(head[0][0].source.path)
+        path = head[0][0].source.own_path
         own_id, is_subagent = _ID.match(path.name), path.parent.name == "subagents"
         session = _ID.match(path.parent.parent.name) if is_subagent else own_id
         self._log: Log = self.open_log(session[0] if session else None)

@@ -82,7 +82,7 @@ def details(
                     for id, proof in proofs.items()
                     if cited.keys() >= {*proof}
                 },
-                _records(logs, anchors, points, cited, disclosure),
+                _records(logs, _anchors(findings_of[session_id]), points, cited, disclosure),
             )
 
 

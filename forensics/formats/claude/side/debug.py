@@ -1,7 +1,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from forensics.formats.claude.side.debug_lines import DENIED, DISPATCHED, fields_of
 from forensics.formats.shared.reader import Match, sure_if
@@ -29,7 +28,7 @@ class DebugLogReader(SideReader):
         super().__init__(head)
         self._dispatches: dict[str | None, Place] = {}
         self._denials: list[tuple[Place, str | None]] = []
-        named = _SESSION_ID.match(PurePath(head[0][0].source.path).name)
+        named = _SESSION_ID.match(head[0][0].source.own_path.name)
         self._named_session = named[0] if named else None
 
     @classmethod
