@@ -59,7 +59,7 @@ def load_rules(folders: Iterable[str | Path] = ()) -> dict[str, Rule]:
     for folder in dict.fromkeys([QUERIES / "rules", *(Path(folder).resolve() for folder in folders)]):
         if not folder.is_dir():
             raise ForensicsError(f"No such folder of rules: {folder}")
-        if not (files := sorted(folder.glob("*.sql"))):
+        if not (files := sorted(folder.glob("[!.]*.sql"))):
             raise ForensicsError(f"There are no rule files (*.sql) in {folder}.")
         for file in files:
             if file.stem in rules:

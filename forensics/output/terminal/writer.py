@@ -1,12 +1,12 @@
 """Writes for a person at a terminal: lines, wrapped prose, and a finding as a short proof."""
 
 import os
-import textwrap
 from collections.abc import Callable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.segment import Segment, Segments
+from rich.text import Text
 
 from forensics.formats.registry import engine_title
 from forensics.judging.releases import known_releases
@@ -111,9 +111,10 @@ class Terminal:
         if self._width - indent < 24:
             return [text]
         room = self._width - indent
-        return textwrap.wrap(printable(text), room, break_on_hyphens=False, max_lines=most_lines, placeholder=" …") or [
-            ""
-        ]
+        lines = [line.plain.rstrip() for line in Text(printable(text)).wrap(self._console, room, overflow="fold")]
+        if most_lines and len(lines) > most_lines:
+            lines[most_lines - 1 :] = [shortened(" ".join(lines[most_lines - 1 :]), room)]
+        return lines
 
 
 def shortened(text: str, columns: int) -> str:
