@@ -14,6 +14,7 @@ from forensics.output.terminal.writer import Terminal
 from forensics.scanning.options import Selection
 from forensics.scanning.scan import Scan, run_scan, workings_of
 from forensics.scanning.settings import settle_options
+from forensics.support.ci_jobs import safe_if_in_a_job
 from forensics.support.paths import PathLike, Paths, as_path, listed
 from forensics.support.text import counted, location, short_path
 
@@ -75,7 +76,7 @@ def assert_clean(
     except ForensicsError as error:
         raise AssertionError(f"Nothing was checked. {error}") from None
     if report := _failures(scan, threshold, texts):
-        raise AssertionError(report)
+        raise AssertionError(safe_if_in_a_job(report))
     return scan
 
 
@@ -97,7 +98,7 @@ def _failures(scan: Scan, threshold: str, texts: Sequence[str]) -> str:
     terminal.line("The logs are not clean: ", ", ".join(counted(n, noun) for noun, n in counts.items() if n), ".")
     terminal.line()
     for finding in findings[:_MOST_SHOWN]:
-        terminal.finding(finding, workings_of(scan).rules[finding.rule])
+        terminal.finding(safe_if_in_a_job(finding), workings_of(scan).rules[finding.rule])
     for line in (*undelivered, *(f"Required: {reason}" for reason in scan.unmet), *problems[:_MOST_SHOWN]):
         terminal.line(line)
     if max(len(findings), len(problems)) > _MOST_SHOWN:

@@ -40,6 +40,8 @@ def _isolate(patch, home):
     ):
         patch.delenv(name, raising=False)
     patch.delenv("GEMINI_CLI_HOME", raising=False)
+    for name in ("CI", "GITHUB_ACTIONS", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION"):
+        patch.delenv(name, raising=False)
     patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process that a test starts compiles the package
     for name in ("HOME", "USERPROFILE"):
         patch.setenv(name, str(home))

@@ -1,5 +1,6 @@
 """What was not read is never passed off as checked, and never lies inside a proof."""
 
+import gzip
 import json
 import re
 import shutil
@@ -96,3 +97,17 @@ def test_coverage_counts_each_session_once_and_says_why(tmp_path):
     coverage = only(forensics.scan([old, LOST], select=["message-lost"]).coverage)
     assert (coverage.sessions_checked, coverage.sessions_not_checkable) == (1, 1)
     assert "forensics record" in coverage.why
+
+
+def test_a_gate_fails_on_what_was_not_read_but_not_on_a_line_being_written(tmp_path):
+    lines = only(HEALTHY.glob("*.jsonl")).read_bytes().splitlines(keepends=True)
+    whole, log = b"".join(lines), tmp_path / "s.jsonl"
+    log.write_bytes(whole + lines[-1][:40])
+    run("scan", log, "--fail-on", "high", "--require", "message-lost")
+    torn, overwritten = (b"".join([*lines[:5], line + b"\n", *lines[6:]]) for line in (lines[5][:40], b"xxxx"))
+    for damaged in torn, overwritten, whole + b"\0" * 99, gzip.compress(whole)[:-400]:
+        log.write_bytes(damaged)
+        assert "s.jsonl" in run("scan", log, "--fail-on", "high", code=2).err
+    run("scan", log)
+    run("scan", log, "--require", "message-lost", code=1)
+    run("scan", log, "--fail-on", "high", "--project", "another")

@@ -115,7 +115,7 @@ def test_a_job_summary_has_findings_first_relative_paths_and_folded_coverage(hos
     page = MarkdownIt("commonmark").enable("table").render(summary)
     assert page.index("never reached the model") < page.index("<details>") < page.index("<table>")
     assert "logs/a,b.jsonl:5" in page and str(home) not in page
-    assert page.count("</details>") == 1 and "<img" not in page and "::error::mine\n```\n" in page
+    assert page.count("</details>") == 1 and "<img" not in page and ": :error::mine\n```\n" in page
 
 
 @posix_only

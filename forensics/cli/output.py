@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
+from forensics.support.ci_jobs import is_in_a_job, safe_for_a_job, safe_if_in_a_job
 from forensics.support.text import printable_lines
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, ConsoleRenderable
 
 _BYTES_WORTH_A_PROGRESS_BAR = 40 << 20
 _has_lost_output = False
-_was_output_refused = False
 
 
 def emit(text: str) -> None:
@@ -29,7 +29,7 @@ def emit(text: str) -> None:
 
 
 def note(message: str) -> None:
-    print(printable_lines(message), file=sys.stderr, flush=True)
+    print(printable_lines(safe_if_in_a_job(message)), file=sys.stderr, flush=True)
 
 
 def fail(message: str) -> NoReturn:
@@ -38,14 +38,25 @@ def fail(message: str) -> NoReturn:
 
 
 def console() -> "Console":
-    from rich.console import Console
+    from rich.console import Console, RenderHook
+    from rich.segment import Segments
 
     class PipeConsole(Console):
         def on_broken_pipe(self) -> None:
             _reader_has_gone()
 
+    class JobFilter(RenderHook):
+        """A last check of each printed piece. Commands also mask their results first, while the texts are whole."""
+
+        def process_renderables(self, renderables: list["ConsoleRenderable"]) -> list["ConsoleRenderable"]:
+            pieces = (piece for renderable in renderables for piece in screen.render(renderable))
+            return [Segments(piece._replace(text=safe_for_a_job(piece.text)) for piece in pieces)]
+
     plain = bool(os.environ.get("NO_COLOR"))
-    return PipeConsole(highlight=False, markup=False, emoji=False, color_system=None if plain else "auto")
+    screen = PipeConsole(highlight=False, markup=False, emoji=False, color_system=None if plain else "auto")
+    if is_in_a_job():
+        screen.push_render_hook(JobFilter())
+    return screen
 
 
 @contextmanager
@@ -69,21 +80,20 @@ def paged_console() -> Iterator["Console"]:
 
 def _reader_has_gone() -> None:
     """As after `| head`. The rest of the output is dropped, and the exit code still says what was found."""
-    global _was_output_refused
-    _was_output_refused = True
     global _has_lost_output
     _has_lost_output = True
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def has_lost_output() -> bool:
+    """Whether a write was refused. What a pipe took, and its reader never read, cannot be known."""
     return _has_lost_output
 
 
 def has_reader_gone() -> bool:
     """Windows tells only when something is written."""
-    if _was_output_refused or sys.platform == "win32":
-        return _was_output_refused
+    if _has_lost_output or sys.platform == "win32":
+        return _has_lost_output
     output = select.poll()
     output.register(sys.stdout, select.POLLHUP)
     return any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll(0))

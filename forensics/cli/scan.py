@@ -9,6 +9,8 @@ from forensics.cli.common import option
 from forensics.cli.output import emit, has_lost_output, note
 from forensics.errors import ForensicsError
 from forensics.model.results import Finding, Severity, is_at_least
+from forensics.support.ci_jobs import safe_if_in_a_job
+from forensics.support.text import counted, short_path
 
 if TYPE_CHECKING:
     from forensics.output.terminal.hints import Hints
@@ -26,7 +28,7 @@ def scan(
     limit: Annotated[
         int | None, option("--limit", metavar="N", help="List this many findings in place of the digest; 0 for all.")
     ] = None,
-    only_new: Annotated[bool, option("--new", help="Show only what an earlier --new has not shown.")] = False,
+    only_new: Annotated[bool, option("--new", help="Only what no earlier --new showed, or is worse now.")] = False,
     select: common.Select = None,
     ignore: common.Ignore = None,
     min_severity: common.MinSeverity = None,
@@ -35,12 +37,14 @@ def scan(
     until: common.Until = None,
     project: common.Project = None,
     session: common.SessionId = None,
-    fail_on: Annotated[Severity | None, option("--fail-on", help="Exit 1 on a finding this severe.")] = None,
+    fail_on: Annotated[
+        Severity | None, option("--fail-on", help="Exit 1 on a finding this severe; 2 on unread logs.")
+    ] = None,
     require: Annotated[
         list[str] | None, option("--require", metavar="RULES", help="Exit 1 if these could not check a session.")
     ] = None,
     baseline: Annotated[Path | None, option("--baseline", metavar="FILE", help="Hide the findings in it.")] = None,
-    update_baseline: Annotated[bool, option("--update-baseline", help="Accept today's findings into it.")] = False,
+    update_baseline: Annotated[bool, option("--update-baseline", help="Add today's findings to it.")] = False,
     rules: common.RuleFolders = None,
     settings: common.Settings = None,
     config_file: common.ConfigFile = None,
@@ -57,9 +61,9 @@ def scan(
     claude -p --output-format stream-json --verbose "..." | forensics scan - --fail-on high
     """
     from forensics.output import ci, data
-    from forensics.scanning import seen
-    from forensics.scanning.baseline import write_baseline
-    from forensics.scanning.scan import hiding
+    from forensics.scanning.baseline import add_to_baseline
+    from forensics.scanning.scan import hiding, workings_of
+    from forensics.scanning.seen import Seen, remember
 
     options = common.configured(
         config_file,
@@ -91,11 +95,12 @@ def scan(
 
     result = common.scanned(paths, replace(options, baseline=None) if update_baseline else options)
     if baseline and update_baseline:
-        write_baseline(baseline, result.findings)
+        add_to_baseline(baseline, result.findings)
         note(f"Accepted {len(result.findings):,} findings into {baseline}")
         result = hiding(result, lambda _: True)
     if only_new:
-        result = seen.only_news(result)
+        result = hiding(result, Seen.stored().covers)
+    as_read, result = result, safe_if_in_a_job(result)
 
     shown = result.findings
     if format == "text":
@@ -103,23 +108,29 @@ def scan(
     elif format == "json":
         emit(data.to_json(result.to_dict(), indent=True))
     elif format == "markdown":
-        emit(ci.job_summary(result))
+        summary, shown = ci.job_summary(result)
+        emit(summary)
     elif format == "github":
         emit(ci.annotations(result))
     else:
         emit(data.scan_as_csv(result) if format == "csv" else data.findings_as_jsonl(result.findings))
         common.warn_of_problems(result)
     if report:
-        common.write_page(result, report, redact, in_browser, every_session=bool(session))
+        common.write_page(as_read, report, redact, in_browser, every_session=bool(session))
     if only_new and not has_lost_output():
         try:
-            seen.remember_as_shown(shown)
+            remember(shown)
         except ForensicsError as error:
-            note(str(error))
+            note(f"{error} The next --new will repeat these.")
+        if left := len(result.findings) - len(shown):
+            note(f"Only counted, and so still new: {counted(left, 'finding')}. `--new --limit 0` lists them all.")
     for reason in result.unmet:
         note(f"Required: {reason}")
     if result.unmet or (threshold and any(is_at_least(finding.severity, threshold) for finding in result.findings)):
         raise typer.Exit(1)
+    if threshold and (unread := workings_of(result).not_read_whole):
+        some = "".join(f"\n  {short_path(path)}" for path in unread[:5])
+        raise ForensicsError(f"--fail-on cannot pass: {counted(len(unread), 'file')} could not be read whole.{some}")
 
 
 def _print_text(result: "Scan", limit: int | None, hints: "Hints", only_new: bool) -> list[Finding]:

@@ -4,6 +4,7 @@ from forensics.cli import common
 from forensics.cli.common import option
 from forensics.cli.output import emit
 from forensics.model.results import public_fields
+from forensics.support.ci_jobs import safe_if_in_a_job
 
 
 def sessions(
@@ -46,7 +47,7 @@ def sessions(
     from forensics.output.terminal.session_list import print_sessions
 
     terminal = common.terminal_for(scan)
-    print_sessions(terminal, entries, total, grep)
+    print_sessions(terminal, safe_if_in_a_job(entries), total, grep)
     if entries:
         newest = entries[0].session_id
         words = ["show", terminal.names.session(newest), *(["--grep", grep] if grep else [])]

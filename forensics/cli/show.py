@@ -6,6 +6,7 @@ from forensics.cli import common
 from forensics.cli.common import option
 from forensics.cli.output import emit, paged_console
 from forensics.model.results import public_fields
+from forensics.support.ci_jobs import safe_if_in_a_job
 
 
 def show(
@@ -37,7 +38,7 @@ def show(
 
     options = common.configured(config_file, rules, settings, project=project, no_cache=no_cache)
     scan = scan_that_knows(common.scanned(paths, options), id)
-    story = tell(scan, id, around, grep, full)
+    story = safe_if_in_a_job(tell(scan, id, around, grep, full))
     common.warn_of_problems(scan, [story.session.session_id])
     if format == "json":
         emit(to_json(public_fields(story), indent=True))

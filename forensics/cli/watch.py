@@ -18,7 +18,7 @@ def watch(
     settings: common.Settings = None,
     config_file: common.ConfigFile = None,
 ) -> None:
-    """Follow live logs, and print each new finding once. It ends at Ctrl-C, or when its pipe closes.
+    """Follow live logs, and print each finding that is new or has got worse. It ends at Ctrl-C or a closed pipe.
 
     \b
     forensics watch
@@ -30,6 +30,7 @@ def watch(
     from forensics.output.terminal.writer import Terminal
     from forensics.scanning.scan import workings_of
     from forensics.scanning.watch import watch as follow
+    from forensics.support.ci_jobs import safe_if_in_a_job
     from forensics.support.text import counted
 
     options = common.configured(
@@ -49,6 +50,7 @@ def watch(
     earlier = f" `forensics scan` shows the {counted(len(scan.findings), 'finding')} so far." if scan.findings else ""
     note(f"Watching {counted(scan.stats.sessions, 'session')} for new findings.{earlier}")
     for scan, findings in updates:
+        findings = safe_if_in_a_job(findings)
         if format == "jsonl":
             emit(findings_as_jsonl(findings))
         for finding in findings if format == "text" else ():

@@ -29,6 +29,8 @@ class Reading:
     records: int = 0
     logs: list[Log] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    has_gaps: bool = False
+    """Whether records may be lost in what could not be read. A torn last line is taken to be still in the writing."""
     unknown: Counter[str] = field(default_factory=Counter)
     joins: set[str] = field(default_factory=set)
     span: tuple[int, int] | None = None
@@ -108,6 +110,9 @@ def _feed(reader: Reader, items: Iterator[Item], reading: Reading) -> None:
     )
     harmless = ("stray-bytes", "not-json") if may_hold_stderr else ("stray-bytes",)
     gaps = sorted(((place, harm.kind) for place, harm in damage if harm.kind not in harmless), key=lambda g: g[0].seq)
+    # A line that is cut before its JSON begins holds only its prefix.
+    torn = ("torn-record", "not-json") if last.prefix else ("torn-record",)
+    reading.has_gaps = any(not (kind in torn and at.line and at.seq == place.seq) for at, kind in gaps)
     for log in reader.logs if gaps else ():
         _mark_gaps(log, gaps)
 

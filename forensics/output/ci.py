@@ -1,6 +1,6 @@
 """A scan for a CI service: GitHub's workflow annotations, and Markdown for a job summary.
 
-Paths are relative to the working folder, which in a job is the checkout.
+Paths are relative to the working folder, which in a job is the checkout. Secrets are always masked.
 """
 
 import os
@@ -10,6 +10,7 @@ from forensics.formats.registry import engine_title
 from forensics.judging.rule import Rule
 from forensics.model.results import Finding
 from forensics.scanning.scan import Scan, workings_of
+from forensics.support.ci_jobs import safe_for_a_job
 from forensics.support.text import counted, location, markdown, printable, printable_lines
 
 _LEVELS = {"high": "error", "medium": "warning", "low": "notice", "info": "notice"}
@@ -18,15 +19,17 @@ _LONGEST_QUOTE = 2_000
 _SUMMARY_BYTES = 800_000
 """GitHub drops a step's whole summary if it is over 1 MiB."""
 _MOST_PROBLEMS = 100
+_ANNOTATION_CHARACTERS = 4096
+"""The runner cuts a longer one. It counts in UTF-16, where an emoji is two."""
 
 
 def annotations(scan: Scan) -> str:
     """The worst come first, since GitHub shows only ten of each level from one step."""
+    scan = safe_for_a_job(scan)
     lines = [_command("error", reason, title="A required rule could not check everything") for reason in scan.unmet]
     for finding in scan.findings:
         rule, first = workings_of(scan).rules[finding.rule], finding.evidence[0]
-        steps = [f"{_place(step.path, step.line)}: {step.note}" for step in finding.evidence]
-        message = "\n".join(map(printable, [finding.summary, *steps, *_advice(finding)]))
+        message = _annotation(finding)
         title = f"{finding.rule} ({finding.severity}, {finding.confidence}): {rule.title}"
         lines.append(
             _command(_LEVELS[finding.severity], message, file=_place(first.path), line=first.line, title=title)
@@ -38,19 +41,23 @@ def annotations(scan: Scan) -> str:
     return "\n".join([*lines, _totals(scan)]) + "\n"
 
 
-def job_summary(scan: Scan) -> str:
+def job_summary(scan: Scan) -> tuple[str, list[Finding]]:
+    """The Markdown, and the findings that it had room for."""
+    scan = safe_for_a_job(scan)
+    listed = scan.findings
     blocks, size = [f"# {_totals(scan)}"], 0
     blocks += [f"**Required:** {markdown(reason)}" for reason in scan.unmet]
     for shown, finding in enumerate(scan.findings):
         if size > _SUMMARY_BYTES:
             blocks.append(f"… and {len(scan.findings) - shown:,} more, listed by `forensics scan --format json`.")
+            listed = scan.findings[:shown]
             break
         blocks.append("\n\n".join(_finding(finding, workings_of(scan).rules[finding.rule])))
         size += len(blocks[-1].encode())
     if problems := [f"- {markdown(_place(p.path, p.line))}: {markdown(p.message)}" for p in scan.problems]:
         rest = [f"- … and {len(problems) - _MOST_PROBLEMS:,} more"] * (len(problems) > _MOST_PROBLEMS)
         blocks += ["## Problems", "\n".join([*problems[:_MOST_PROBLEMS], *rest])]
-    return "\n\n".join([*blocks, _coverage(scan)]) + "\n"
+    return "\n\n".join([*blocks, _coverage(scan)]) + "\n", listed
 
 
 def _totals(scan: Scan) -> str:
@@ -60,6 +67,18 @@ def _totals(scan: Scan) -> str:
 
 def _place(path: str, line: int | None = None) -> str:
     return location(path.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/"), line)
+
+
+def _annotation(finding: Finding) -> str:
+    """The doubt and the remedy always fit, and a long proof is cut."""
+    leading = [_cut(printable(text), _ANNOTATION_CHARACTERS // 4) for text in (finding.summary, *_advice(finding))]
+    steps = [printable(f"{_place(step.path, step.line)}: {step.note}") for step in finding.evidence]
+    return _cut("\n".join([*leading, *steps]), _ANNOTATION_CHARACTERS)
+
+
+def _cut(text: str, characters: int) -> str:
+    units = text.encode("utf-16-le")
+    return text if len(units) <= 2 * characters else units[: 2 * characters - 2].decode("utf-16-le", "ignore") + "…"
 
 
 def _advice(finding: Finding) -> list[str]:

@@ -15,6 +15,7 @@ from forensics.output.data import to_csv, to_json
 from forensics.output.terminal.writer import Terminal
 from forensics.query.sql import with_distinct_names
 from forensics.store.schema import RESULT_TABLES, TABLES, public_views, queries
+from forensics.support.ci_jobs import safe_if_in_a_job
 from forensics.support.text import counted, printable
 
 _ROWS_IN_A_TABLE = 200
@@ -106,5 +107,5 @@ def _plain(value: object) -> object:
 
 
 def _cell(value: object) -> str:
-    text = "" if value is None else printable(str(_plain(value)))
+    text = "" if value is None else printable(safe_if_in_a_job(str(_plain(value))))
     return text if len(text) <= _CHARACTERS_IN_A_CELL else text[:_CHARACTERS_IN_A_CELL] + "…"

@@ -120,7 +120,7 @@ class Plan:
             self._changed.update(unit)
             self.read_now.update(unit)
             # Units that share a session were judged as one, so neither stands on its own.
-            is_lasting = _is_stamped(unit) and reading.follows_from_the_bytes and all(holders[key] == 1 for key in keys)
+            is_lasting = _is_stamped(unit) and reading.can_be_cached and all(holders[key] == 1 for key in keys)
             entries.append(Entry(unit, reading.rows, _stamp_of(unit) if is_lasting else None, reading))
         judgements = {r.rows.key: judgement for r, judgement in zip(result.readings, result.judgements, strict=True)}
         self.judgements |= judgements

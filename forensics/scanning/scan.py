@@ -41,6 +41,8 @@ class Workings:
     """Those that the index does not have, by the keys of their units."""
     unfiltered: list[Finding]
     """With the findings that options hide, for counts that must not depend on what is shown."""
+    not_read_whole: list[str]
+    """The files in which a fault could lie unread. While there are any, no gate passes."""
     warnings: list[str]
     discovery: Discovery
 
@@ -114,6 +116,7 @@ def run_scan(
     wanted = {session.session_id for session in sessions}
     merged = merge((f for j in judgements.values() for f in j.findings if f.session_id in wanted), selection.rules)
     covered, trouble = coverage(selection.rules.values(), sessions), index.manifest.trouble
+    unread = inputs.not_read_whole(wanted)
     scan = Scan(
         findings=[f for f in merged if selection.is_in_period(f) and selection.wants_finding(f)],
         coverage=covered,
@@ -132,7 +135,7 @@ def run_scan(
             files_unreadable=inputs.unreadable,
         ),
         sessions=sessions,
-        unmet=_unmet([entry for entry in covered if entry.rule in selection.required], inputs.unreadable),
+        unmet=_unmet([entry for entry in covered if entry.rule in selection.required], unread),
         _workings=Workings(
             options=options,
             rules=selection.rules,
@@ -141,14 +144,15 @@ def run_scan(
             ties=plan.ties,
             segments_in_memory=plan.segments_in_memory,
             unfiltered=merged,
-            warnings=[trouble] if trouble else [],
+            not_read_whole=unread,
+            warnings=[*filter(None, [trouble]), *inputs.warnings],
             discovery=discovery,
         ),
     )
     return hiding(scan, lambda finding: selection.suppresses(finding) or proof_of(finding).ids & accepted)
 
 
-def _unmet(required: list[Coverage], unreadable_files: int) -> list[str]:
+def _unmet(required: list[Coverage], unread: list[str]) -> list[str]:
     unmet = []
     for entry in required:
         total = entry.sessions_checked + entry.sessions_not_checkable
@@ -156,7 +160,11 @@ def _unmet(required: list[Coverage], unreadable_files: int) -> list[str]:
             unmet.append(
                 f"{entry.rule} could not check {entry.sessions_not_checkable:,} of {total:,} sessions. {entry.why}"
             )
-        elif unreadable_files or not total:
-            cause = "a file that could not be read" if unreadable_files else "anything: the filters leave no session"
+        elif unread or not total:
+            cause = (
+                f"a file that could not be read whole: {unread[0]}"
+                if unread
+                else "anything: the filters leave no session"
+            )
             unmet.append(f"{entry.rule} could not check {cause}.")
     return unmet

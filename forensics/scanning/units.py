@@ -33,6 +33,7 @@ class Account:
     ties: Ties
     problems: list[Problem]
     unknown: dict[str, int]
+    has_gaps: bool
 
 
 @dataclass
@@ -43,7 +44,7 @@ class UnitReading:
     rows: UnitRows
 
     @property
-    def follows_from_the_bytes(self) -> bool:
+    def can_be_cached(self) -> bool:
         """A file that could not be opened may open next time without having changed."""
         return all(problem.kind != "unreadable-file" for account in self.accounts for problem in account.problems)
 

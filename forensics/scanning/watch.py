@@ -1,4 +1,4 @@
-"""Follows live logs, and yields each new finding once it is settled."""
+"""Follows live logs, and yields each finding when it is settled, and again if it gets worse."""
 
 import gc
 import os
@@ -14,6 +14,7 @@ from forensics.model.results import Finding, proof_of
 from forensics.scanning.changes import Changes
 from forensics.scanning.options import Options
 from forensics.scanning.scan import Scan, run_scan, workings_of
+from forensics.scanning.seen import Seen
 from forensics.sources.discover import STDIN
 
 _SECONDS_BETWEEN_TIDYINGS = 30
@@ -30,7 +31,7 @@ def watch(paths: Sequence[str], options: Options) -> Iterator[tuple[Scan, list[F
         # Loaded now, so that the first change does not wait for polars and DuckDB.
         import forensics.scanning.work  # noqa: F401
 
-        logs, seen = _Logs(scan, replace(options, jobs=1)), set[str]()
+        logs, seen = _Logs(scan, replace(options, jobs=1)), Seen()
         _unseen(scan, seen)
         changes.poll_too(source.origin for source in workings_of(scan).ties)
         yield scan, []
@@ -109,11 +110,11 @@ def _logs_among(changed: set[str], roots: Sequence[str]) -> set[str]:
     }
 
 
-def _unseen(scan: Scan, seen: set[str]) -> list[Finding]:
+def _unseen(scan: Scan, seen: Seen) -> list[Finding]:
     """A message that is merely still queued is not news: it is what a live session looks like."""
     new = []
     for finding in (finding for finding in scan.findings if not proof_of(finding).is_open):
-        if seen.isdisjoint(proof_of(finding).ids):
+        if not seen.covers(finding):
             new.append(finding)
-        seen |= proof_of(finding).ids
+        seen.add(finding)
     return new

@@ -51,7 +51,9 @@ def judge(content: "Rows | Frames", readings: Sequence[UnitReading], rules: Sequ
 def _read(unit: Unit, batch: Batch) -> UnitReading:
     readings, logs = read_together(unit)
     accounts = [
-        Account(r.format, r.records, Ties(frozenset(r.keys), r.span, r.moments), r.problems, dict(r.unknown))
+        Account(
+            r.format, r.records, Ties(frozenset(r.keys), r.span, r.moments), r.problems, dict(r.unknown), r.has_gaps
+        )
         for r in readings
     ]
     return UnitReading(accounts, list(dict.fromkeys(log.session_id for log in logs)), batch.add(unit, logs))

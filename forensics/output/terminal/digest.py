@@ -32,18 +32,18 @@ class Digest:
         self._causes = causes_of(scan.findings)
 
     def print(self) -> list[Finding]:
-        """Returns the findings that it has told of. One above `low` that found no room is not among them."""
+        """Returns the findings that it has printed, as opposed to counted."""
         scan_notes.headline(self._terminal, self._scan, self._only_new)
         self._terminal.line()
         room = _SCREEN - 2 - self._terminal.height_of(self._footer)
-        left_out: Sequence[Cause] = []
         if self._has_room_for_proofs(room):
             self._proofs()
+            printed = self._notable
         else:
             left_out = self._entries(room)
+            printed = [cause.example for cause in self._causes[: len(self._causes) - len(left_out)]]
         self._footer()
-        untold = {f.id for cause in left_out for f in cause.findings if f.severity != "low"}
-        return [finding for finding in self._scan.findings if finding.id not in untold]
+        return printed
 
     def _has_room_for_proofs(self, room: int) -> bool:
         count = len(self._notable)
