@@ -107,7 +107,7 @@ def test_a_damaged_member_costs_only_itself(kind, tmp_path):
         for name, content in members.items():
             zipped.writestr(name, content)
     whole, damaged = (data.getvalue(), b"{}\n{}") if kind == "zip" else (tar_of(members), b"damaged")
-    (tmp_path / "logs").write_bytes(whole.replace(damaged, damaged[::-1], 1))
+    (tmp_path / "logs").write_bytes(whole.replace(damaged, b"?" * len(damaged), 1))
     scan = forensics.scan(tmp_path / "logs", select=["message-lost"], cache=False)
     assert only(scan.problems).kind == "broken-archive" and only(scan.findings).evidence[0].path.endswith("!z.jsonl")
 

@@ -236,12 +236,12 @@ def test_the_cache_command_says_where_it_is_and_clears_only_what_is_ours(home):
 @pytest.mark.parametrize("scans_it_again", [True, False])
 def test_a_secret_that_was_edited_out_leaves_though_the_log_grew(home, tmp_path, scans_it_again):
     log, other = tmp_path / "s.jsonl", shutil.copy(transcript_of(REJECTED), tmp_path)
-    log.write_bytes(transcript_of(LOST).read_bytes())
+    log.write_bytes(transcript_of(LOST).read_bytes().replace(b"HERON", b"EGRET"))
     shutil.copy(SLOW / "capture.jsonl", tmp_path)
     settle()
     forensics.scan(tmp_path)
-    assert holds(home, "HERON")
-    log.write_bytes(log.read_bytes().replace(b"HERON", b"[REMOVED BY HAND]"))
+    assert holds(home, "EGRET")
+    log.write_bytes(log.read_bytes().replace(b"EGRET", b"[REMOVED BY HAND]"))
     settle()
     assert forensics.scan(tmp_path if scans_it_again else other).stats.sessions_from_cache
-    assert not holds(home, "HERON")
+    assert not holds(home, "EGRET")
