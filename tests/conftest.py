@@ -35,6 +35,8 @@ def _isolate(patch, home):
         "LOCALAPPDATA",
         "XDG_CONFIG_HOME",
         "CLAUDE_CODE_DIAGNOSTICS_FILE",
+        "CURSOR_DATA_DIR",
+        "OPENCLAW_STATE_DIR",
         "PI_CODING_AGENT_DIR",
         "PI_CODING_AGENT_SESSION_DIR",
     ):

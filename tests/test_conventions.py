@@ -22,7 +22,7 @@ from forensics.redaction.redactor import Redactor
 
 FORMATS = ROOT / "forensics/formats"
 PROTOCOLS = {"acp"}
-"""They are no one program, so they have no folder of logs and no tracker."""
+"""They are no one program, so they have no folder of logs and no bug tracker."""
 CREDENTIALS = ("auth.json", ".credentials.json", "oauth_creds.json", "mcp-auth.json", "settings.json", ".env")
 
 each_program = pytest.mark.parametrize("program", PROGRAMS.values(), ids=PROGRAMS)
@@ -62,7 +62,7 @@ def test_the_declarations_import_no_reader():
 def test_a_program_says_what_redaction_keeps_and_is_in_the_manual(program):
     allowed = program.allow_list()
     assert allowed.keys and allowed.words
-    rows = re.findall(r"^\| ([^|]+)", (ROOT / "docs/inputs.md").read_text(encoding="utf-8"), re.MULTILINE)
+    rows = re.findall(r"^\| ([^|]+)", (ROOT / "docs/reference/programs.md").read_text(encoding="utf-8"), re.MULTILINE)
     assert any(program.title in row for row in rows) or program.name in PROTOCOLS
 
 
@@ -78,7 +78,7 @@ def test_a_programs_folders_lead_to_no_credentials(program, home):
 
 
 @pytest.mark.parametrize("name", sorted(PROGRAMS.keys() - PROTOCOLS))
-def test_a_program_has_a_tracker_of_its_own(name):
+def test_a_program_has_a_bug_tracker_of_its_own(name):
     forms = tomllib.loads(PROGRAMS[name].bug_forms.read_text(encoding="utf-8"))
     blocks = re.findall(r"{% macro (\w+)\(\)", (ROOT / "templates/issue_blocks.md").read_text(encoding="utf-8"))
     assert forms
@@ -90,7 +90,7 @@ def test_a_program_has_a_tracker_of_its_own(name):
 @each_format
 def test_a_format_is_explained_and_has_a_sample(reader, samples):
     assert reader.__doc__ and reader.shows <= CAPABILITIES.keys() and samples[reader.format]
-    assert f"`{reader.format}`" in (ROOT / "docs/inputs.md").read_text(encoding="utf-8")
+    assert f"`{reader.format}`" in (ROOT / "docs/reference/programs.md").read_text(encoding="utf-8")
     assert not [table.name for table in reader.tables if re.search("auth|account|credential|secret|token", table.name)]
 
 

@@ -12,8 +12,13 @@ STAGES = (
     *("api", "testing", "__init__", "cli", "__main__"),
 )
 """`errors` and `version` come before them all."""
-COMPOSES = {"t3": {"claude", "codex", "opencode", "cursor", "acp"}, "acp": {"claude"}, "guard": {"claude"}}
-"""A host or a protocol carries its engines' words, and the guard is one program's hook."""
+COMPOSES = {
+    "t3": {"claude", "codex", "opencode", "cursor", "acp"},
+    "acp": {"claude"},
+    "pi": {"openclaw"},
+    "guard": {"claude"},
+}
+"""A host or a protocol carries its engines' words, OpenClaw writes Pi's format, and the guard is one program's hook."""
 PROGRAMS = {path.parent.name for path in (ROOT / "forensics/formats").glob("*/__init__.py")} - {"shared"}
 
 

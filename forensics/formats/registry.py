@@ -22,6 +22,7 @@ _FOLDERS = (
     "opencode",
     "codex",
     "pi",
+    "openclaw",
     "gemini",
     "acp",
     "cursor",
@@ -59,7 +60,7 @@ def engine_title(engine: str, version: str | None = None) -> str:
 def plain_bug_form(engine: str) -> Json:
     """For an engine that has no form of its own here."""
     form: Json = tomllib.loads((Path(__file__).parent / "shared/bug_forms.toml").read_text(encoding="utf-8"))["engine"]
-    known = (program.other_trackers[engine] for program in PROGRAMS.values() if engine in program.other_trackers)
+    known = (program.issue_pages[engine] for program in PROGRAMS.values() if engine in program.issue_pages)
     return form | {"url": next(known, form["url"])}
 
 

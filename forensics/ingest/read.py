@@ -10,7 +10,7 @@ from itertools import chain
 from forensics.formats.shared.capture import is_capture_row
 from forensics.formats.shared.reader import Reader
 from forensics.formats.shared.side import SideReader
-from forensics.ingest.recognise import recognise
+from forensics.ingest.recognise import recognise, unrecognised
 from forensics.ingest.records import records
 from forensics.model.events import Log
 from forensics.model.places import Damage, Item, Place, Source
@@ -18,6 +18,8 @@ from forensics.model.results import Problem
 from forensics.model.values import Json
 from forensics.sources import limits
 from forensics.sources.limits import Refused
+
+_FEWEST_UNKNOWN_RECORDS = 2
 
 
 @dataclass
@@ -50,6 +52,7 @@ def read(sources: Sequence[Source], format: str | None = None, unwritten: Sequen
         with closing(records(sources, format, unwritten)) as items:
             reader = recognise(items)
             _feed(reader, chain(reader.head, items), reading)
+            _refuse_if_not_understood(reader, reading.records)
     except Refused as refusal:
         return Reading(sources[0], problems=[Problem(sources[0].path, None, refusal.kind, str(refusal))])
     except OSError as error:
@@ -115,6 +118,20 @@ def _feed(reader: Reader, items: Iterator[Item], reading: Reading) -> None:
     reading.has_gaps = any(not (kind in torn and at.line and at.seq == place.seq) for at, kind in gaps)
     for log in reader.logs if gaps else ():
         _mark_gaps(log, gaps)
+
+
+def _refuse_if_not_understood(reader: Reader, records: int) -> None:
+    """Another program's log can share a few records with a known format. It must not pass for a healthy session."""
+    unknown = reader.unknown.total()
+    if unknown < _FEWEST_UNKNOWN_RECORDS or unknown * 2 < records:
+        return
+    work = (e for log in reader.logs for e in log.events if e.kind.startswith(("message_", "reply", "tool_", "api_")))
+    if not any(work):
+        kinds = ", ".join(name for name, _ in reader.unknown.most_common(3))
+        raise unrecognised(
+            f"It resembles a {reader.title}, but no prompt, reply or call could be read from it, "
+            f"and most of its records are of unknown types ({kinds})."
+        )
 
 
 def _problems(damage: list[tuple[Place, Damage]], source: Source) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from forensics.formats.look_alikes import unsupported_program
 from forensics.formats.registry import readers, what_is_read
 from forensics.formats.shared.reader import Match, Reader
 from forensics.ingest.preview import preview
@@ -28,9 +29,16 @@ def recognise(items: Iterator[Item]) -> Reader:
         wanted = sure[0].looks_ahead if sure else limits.RECORDS_TO_RECOGNISE
         if seen >= wanted or (claims and (place.offset or 0) > _LOOK_AHEAD_BYTES):
             break
+    if program := unsupported_program(record for _, record in head if type(record) is dict):
+        raise unrecognised(f"It looks like a log of {program}, which cannot be read.")
     if not claims:
         raise _why_unknown(head, seen)
     return _only(sure or claims)(head)
+
+
+def unrecognised(why: str) -> Refused:
+    """Unlike a file that is no log, this one is listed even when it was only found in a folder."""
+    return Refused("unrecognised-program", f"{why} {what_is_read()}")
 
 
 def _only(claimants: Collection[type[Reader]]) -> type[Reader]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from forensics.ingest.link import link
 from forensics.ingest.read import Reading, attach, read
+from forensics.ingest.relatives import settle_relatives
 from forensics.model.events import Log
 from forensics.model.places import Source
 from forensics.model.values import Json
@@ -21,6 +22,7 @@ def read_together(
         if whole is not group[0]:
             group[0].problems += [problem for problem in whole.problems if problem.kind == "missing-file"]
         logs += whole.logs
+    settle_relatives(logs)
     logs.sort(key=lambda log: (log.session_id, log.richness, log.agent is not None, -len(log.events)))
     link(logs)
     if added := [log for reading in readings if reading.side for log in attach(reading, logs)]:

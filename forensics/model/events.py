@@ -9,6 +9,8 @@ from forensics.model.vocabulary import Authorship, Capability, Kind, Pairing
 SHORT_TEXT = 200
 COMMAND_TEXT = 4_000
 MESSAGE_TEXT = 20_000
+UNNAMED = "log-"
+"""The start of the id that is made up for a log that names no session."""
 
 
 class Richness(IntEnum):
@@ -57,6 +59,8 @@ class Log:
     model: str | None = None
     attended: bool | None = None
     """Whether a person was there to see errors: False for a script or a scheduler, None if the log does not show."""
+    forked_from: str | None = None
+    """The session or subagent whose turns it may open with, as copies."""
     turn: int | None = None
     """The turn that new events belong to; None between turns."""
     agent: str | None = None

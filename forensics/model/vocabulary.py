@@ -37,6 +37,7 @@ Kind = Literal[
     "hook_blocked",
     "compaction",
     "command_ran",
+    "notice",
     "chain_broken",
     "suspect_content",
     "unreadable",
@@ -81,7 +82,8 @@ KINDS: dict[Kind, str] = {
     "come), `doubtful`, or, while it may well still come, `overtaken` or `log_ends`. `text`: what happened.",
     "turn_started": "Turn `id` began. `name`: the author of what began it.",
     "turn_ended": "A turn ended. `status`: `completed`, `aborted` or `failed`. `name`: `success` if it was "
-    "labelled so, or `unanswered` if the model said nothing after its last result. `amount`: output tokens.",
+    "labelled so, `unanswered` if the model said nothing after the prompt or its last result, or `halted` if the "
+    "harness itself ended it, for the reason in `text`. `amount`: output tokens.",
     "reply": "The model began reply `id`. `name`: the model. `amount`: output tokens.",
     "speaker_line": "A line of reply `id`, outside code, opens as a user's or the harness's turn would. `name`: "
     "the label. `status`: `quoted` if the reply reads as a dialogue.",
@@ -98,10 +100,12 @@ KINDS: dict[Kind, str] = {
     "tool_result": "The model was given a result for call `id`. `status`: `ok`, `error`, `rejected`, `denied`, "
     "`aborted`, `cancelled` (for a sibling's error), `unknown` or `missing` (placeholders), `deferred` (on purpose), "
     "or `elided` (by the log). `name`: `corrected` if a rejection goes on to say that the call had started, or "
-    "`blames_user` if a call that was only cancelled is said to be the user's refusal.",
+    "`blames_user` if a call that was only cancelled is said to be the user's refusal. `text`: why it failed. "
+    "`amount`: its exit code, where the program records one.",
     "tool_finished": "The process behind call `id` ended, after the call was reported as aborted. `amount`: its "
     "exit code.",
-    "interrupt_requested": "The host sent Stop `id`.",
+    "interrupt_requested": "The host sent Stop `id`. `amount`: for how many seconds the engine had been silent with "
+    "no call open, where a reply comes in pieces.",
     "interrupt_acknowledged": "The engine answered Stop `id`. `status`: `ok` or `refused`.",
     "interrupt_noted": "The engine recorded that a turn was interrupted.",
     "agent_started": "Subagent `id` began, for call `parent`. `digest`: of its prompt.",
@@ -120,8 +124,10 @@ KINDS: dict[Kind, str] = {
     "hook_blocked": "A hook refused to let the turn end. `text`: its feedback.",
     "compaction": "The context was compacted. `status`: `auto`, `manual`, `partial`, or `gave_up`.",
     "command_ran": "The harness ran command `name` itself. `status`: `model` if it can change the model.",
-    "chain_broken": "The history has a break here. `status`: NULL if the record's parent is nowhere in its file, or "
-    "`stale` if the engine resumed from an old record and so left finished turns out.",
+    "notice": "The harness said something of its own, such as a warning. `text`: its words.",
+    "chain_broken": "The history has a break here. `status`: NULL if the record's parent is nowhere in its file, "
+    "`stale` if the engine resumed from an old record and so left finished turns out, or `reused` if the record has "
+    "the number of an earlier one.",
     "suspect_content": "Content of a kind that the API refuses. `name`: `empty_text`, `image` or `lone_surrogate`.",
     "unreadable": "Bytes that may have been a record. `name`: the kind of problem.",
     "unknown": "A record of a type that no reader knows. `name`: the type.",

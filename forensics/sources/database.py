@@ -41,11 +41,14 @@ def list_parts(location: str, schemas: Schemas) -> dict[str, tuple[int, int]]:
 
     def job(connection: sqlite3.Connection) -> dict[str, tuple[int, int]]:
         parts: dict[str, tuple[int, int]] = {}
-        for table in _schema_of(connection, schemas):
-            for part, *values in connection.execute(_select(table)):
-                size, checksum = parts.get(str(part), (0, 0))
-                data = repr(values).encode()
-                parts[str(part)] = size + len(data), zlib.crc32(data, checksum)
+        for schema in _schemas_of(connection, schemas):
+            in_newer_tables = set(parts)
+            for table in schema:
+                for part, *values in connection.execute(_select(table)):
+                    if str(part) not in in_newer_tables:
+                        size, checksum = parts.get(str(part), (0, 0))
+                        data = repr(values).encode()
+                        parts[str(part)] = size + len(data), zlib.crc32(data, checksum)
         return parts
 
     return _on_snapshot(location, job)
@@ -54,10 +57,13 @@ def list_parts(location: str, schemas: Schemas) -> dict[str, tuple[int, int]]:
 def read_part(source: Source, schemas: Schemas) -> Iterator[Item]:
     def job(connection: sqlite3.Connection) -> list[Item]:
         items: list[Item] = []
-        for table in _schema_of(connection, schemas):
-            for _, key, *values in connection.execute(_select_part(table), (source.part,)):
-                place = Place(source, None, None, row=f"{table.name} row {key}")
-                items.append((place, _record(table, values)))
+        for schema in _schemas_of(connection, schemas):
+            for table in schema:
+                for _, key, *values in connection.execute(_select_part(table), (source.part,)):
+                    place = Place(source, None, None, row=f"{table.name} row {key}")
+                    items.append((place, _record(table, values)))
+            if items:
+                break
         return items
 
     yield from _on_snapshot(source.location, job)
@@ -85,19 +91,28 @@ def _record(table: Table, values: list[object]) -> Json | Damage:
     return {"table": table.name, "row": row}
 
 
-def _schema_of(connection: sqlite3.Connection, schemas: Schemas) -> tuple[Table, ...]:
+def _schemas_of(connection: sqlite3.Connection, schemas: Schemas) -> Schemas:
+    """A program that migrates leaves its old tables behind, and perhaps sessions in them. It lists its newest first."""
     present = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-    # A program that migrates leaves its old tables behind, so it lists its newest schema first.
-    if schema := next((schema for schema in schemas if all(table.name in present for table in schema)), None):
-        allowed = {"sqlite_master", "json_each", *(table.name for table in schema)}
+    if fitting := [schema for schema in schemas if all(table.name in present for table in schema)]:
+        allowed = {"sqlite_master", "json_each", *(table.name for schema in fitting for table in schema)}
         connection.set_authorizer(
             lambda action, table, *_: (
                 sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_READ and table not in allowed else sqlite3.SQLITE_OK
             )
         )
-        return schema
+        return fitting[0], *(older for older in fitting[1:] if _has_its_columns(connection, older))
     expected = " or ".join("(" + ", ".join(dict.fromkeys(table.name for table in schema)) + ")" for schema in schemas)
     raise Refused("unknown-schema", f"It is a SQLite database of an unknown schema. Expected the tables {expected}.")
+
+
+def _has_its_columns(connection: sqlite3.Connection, schema: tuple[Table, ...]) -> bool:
+    try:
+        for table in schema:
+            connection.execute(_select(table, "0"))
+    except sqlite3.OperationalError:
+        return False
+    return True
 
 
 def _on_snapshot(location: str, job: Callable[[sqlite3.Connection], T]) -> T:

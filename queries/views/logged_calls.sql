@@ -29,7 +29,8 @@ SELECT
     result, -- The event of its first result.
     r.time AS result_at, -- When.
     r.status AS outcome, -- As the `status` of `tool_result`; NULL if there is no result.
-    r.text AS error, -- The start of a failed result.
+    r.text AS error, -- Why it failed: one line of its result.
+    r.amount::BIGINT AS exit_code, -- The command's exit code, where the program records one.
     r.digest AS result_digest, -- Equal for equal results.
     greatest(results - times_called, 0) AS extra_results, -- How many more results it has than it should.
     last_result, -- The event of its last result.

@@ -25,7 +25,7 @@ remarks AS (
             FROM clocked
         )
         WHERE (kind = 'reply' AND trim(text) <> '')
-            OR kind IN ('api_error', 'api_retry', 'compaction', 'hook_failed', 'hook_blocked', 'unreadable')
+            OR kind IN ('api_error', 'api_retry', 'compaction', 'hook_failed', 'hook_blocked', 'unreadable', 'notice')
             OR (kind = 'interrupt_noted' AND agent IS NULL)
             OR (starts_with(kind, 'process_') AND is_primary)
     )
@@ -113,7 +113,7 @@ SELECT
     l.time, -- When it began; NULL if its record has no time.
     l.agent, -- The subagent, by the call that launched it where that is known; NULL for the main thread.
     l.speaker, -- `person`, `model`, `tool`, `host` or `harness`.
-    l.kind, -- `prompt`, `message` (one that was queued or never arrived), `reply`, `call`, `stop`, `interrupted`, `error`, `retry`, `task` (the end of background work), `notification` (an undelivered one), `compaction`, `hook failed`, `hook blocked`, `start`, `restart`, `signal`, `close`, `exit` or `unreadable`.
+    l.kind, -- `prompt`, `message` (one that was queued or never arrived), `reply`, `call`, `stop`, `interrupted`, `error`, `retry`, `task` (the end of background work), `notification` (an undelivered one), `compaction`, `notice`, `hook failed`, `hook blocked`, `start`, `restart`, `signal`, `close`, `exit` or `unreadable`.
     l.id, -- The message, call, task or the like.
     l.name, -- The tool, the signal, the hook's event, or the kind of task.
     l.effect, -- For a call, as in `tool_calls`.

@@ -34,7 +34,8 @@ SELECT
     result, -- The event of its result.
     result_at, -- When.
     outcome, -- As the `status` of `tool_result`; NULL if no log has a result.
-    error, -- The start of a failed result.
+    error, -- Why it failed: one line of its result.
+    exit_code, -- The command's exit code, where the program records one.
     seconds_between(coalesce(began_at, called_at), result_at) AS seconds -- How long it took.
 FROM logged_calls
 JOIN best USING (called)

@@ -32,6 +32,6 @@ PROGRAM = Program(
     title="ACP agent",
     readers=_readers,
     allow_list=_allow_list,
-    other_trackers=ADAPTERS,
+    issue_pages=ADAPTERS,
     session_keys=("sessionId",),
 )

@@ -14,7 +14,7 @@ from forensics.formats.claude.tools import TOOLS as CLAUDE_TOOLS
 from forensics.formats.shared.tools import Toolbox, add_result
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
-from forensics.model.values import Json, digest, mapping, mappings, prose, string
+from forensics.model.values import Json, digest, mapping, mappings, number, prose, string
 
 KINDS = Toolbox(
     "command cmd file_path filePath path url pattern query description title",
@@ -132,7 +132,10 @@ class Calls:
     def _result(self, place: Place, call: _Call, update: Json) -> None:
         self._withdraw_question(place, call)
         call_id, output = call.event.id or "", _output(update)
-        result = add_result(self._log, place, call_id, _outcome(call, update, output), output)
+        raw, outcome = mapping(call.fields.get("rawOutput")), _outcome(call, update, output)
+        exit_code = number(raw.get("exit_code", mapping(raw.get("metadata")).get("exit")))
+        outcome = "error" if exit_code and outcome == "ok" else outcome
+        result = add_result(self._log, place, call_id, outcome, output, exit_code)
         result.agent = call.event.agent
         # Two results that the agent does not show must not pass for equal.
         shown = [call.fields.get("content"), call.fields.get("rawOutput")]

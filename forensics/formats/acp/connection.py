@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from forensics.formats.acp.session import Session
+from forensics.formats.acp.session import SUBAGENT, Session
 from forensics.formats.shared.capture import add_process_event, limit_to_what_was_logged
 from forensics.formats.shared.json_rpc import JsonRpcReader, OpenRequests, request_name
 from forensics.formats.shared.reader import Reader
@@ -22,6 +22,7 @@ ASKER_OF = {
     **dict.fromkeys(("fs/read_text_file", "fs/write_text_file", "terminal/create", "terminal/output"), "engine"),
 }
 CURSOR_LOGIN = "cursor_login"
+EDITORS = ("zed", "codecompanion.nvim", "agent-shell")
 _OWN_METHODS = frozenset({PROMPT, CANCEL, UPDATE, PERMISSION, *CREATES, *RESUMES})
 _SHOWS: frozenset[Capability] = frozenset(
     {
@@ -51,6 +52,8 @@ class AgentConnection:
         self._version: str | None = None
         self._host: str | None = None
         self._sessions: dict[str, Session] = {}
+        self._parent_of: dict[str, Session] = {}
+        """By the session id of each subagent that was announced."""
         self._requests: OpenRequests[OnAnswer] = OpenRequests()
         self._spawn: tuple[Place, Json] | None = None
         self._saw_host = False
@@ -81,6 +84,7 @@ class AgentConnection:
         if session_id not in self._sessions:
             log = self._reader.open_log(session_id, self._engine)
             log.shows, log.version, log.host = set(_SHOWS), self._version, log.host or self._host
+            log.attended = True if self._host in EDITORS else None
             self._sessions[session_id] = Session(log, self._reader)
             if self._spawn:
                 add_process_event(log, *self._spawn)
@@ -89,7 +93,18 @@ class AgentConnection:
     def _notification(self, place: Place, method: str, params: Json) -> None:
         session_id = string(params.get("sessionId"))
         if method == UPDATE and session_id and type(params.get("update")) is dict:
-            self._session(session_id).update(place, params["update"])
+            update, parent = params["update"], self._parent_of.get(session_id)
+            session = parent or self._session(session_id)
+            if update.get("sessionUpdate") == SUBAGENT and (child := string(update.get("sessionId"))):
+                if child not in self._parent_of:
+                    self._parent_of[child] = session
+                    session.subagent_began(place, child, string(update.get("title")))
+            elif parent:
+                parent.update(place, _with_own_call_id(update, session_id), session_id)
+            else:
+                session.update(place, update)
+        elif method == CANCEL and session_id in self._parent_of:
+            self._parent_of[session_id].log.add(place, "task_stop_requested", session_id)
         elif method == CANCEL and session_id:
             self._session(session_id).cancel(place)
         elif method in _OWN_METHODS:
@@ -106,7 +121,10 @@ class AgentConnection:
             if method in _OWN_METHODS:
                 self._note_incomplete(place, method)
             return _ignore
-        session = self._session(session_id)
+        if method not in (PROMPT, STEER) and (session := self._parent_of.get(session_id)):
+            params = params | {"toolCall": _with_own_call_id(mapping(params.get("toolCall")), session_id)}
+        else:
+            session = self._session(session_id)
         if method in (PROMPT, STEER):
             self._saw_host = True
             return partial(session.answered, session.prompt(place, name, params, is_steer=method == STEER))
@@ -144,6 +162,11 @@ def _answered(session: Session, name: str, method: str, params: Json, place: Pla
         session.end_replay(place, is_whole="error" not in answer)
     if "error" not in answer and ASKER_OF[method] == "host":
         session.describe(place, params | mapping(answer.get("result")))
+
+
+def _with_own_call_id(update: Json, subagent: str) -> Json:
+    """A call's id is unique only within its own session, and a subagent's calls join its parent's."""
+    return update | {"toolCallId": f"{subagent}/{update['toolCallId']}"} if "toolCallId" in update else update
 
 
 def _ignore(place: Place, answer: Json) -> None:

@@ -1,4 +1,4 @@
-"""One session's turns and prompts. Nothing in the protocol marks a delivery, so each is implied.
+"""One session's turns and prompts. Nothing in version 1 marks a delivery, so each is implied.
 
     prompt, output                               delivered, and a turn of its own
     prompt while busy, answered                  delivered with the first reply that began after it
@@ -6,7 +6,8 @@
     prompt, cancel or an error, and no output    withdrawn: the host was told
     prompt, process ended, session/load          lost, if the history that is replayed lacks it
 
-A prompt is answered when its turn ends. A steer, and any prompt in version 2, is answered when it is accepted.
+A prompt is answered when its turn ends. A steer is answered when it is accepted, and a prompt of version 2, with a
+`messageId`, when it has joined the conversation.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from forensics.formats.shared.forms import is_slash_command
 from forensics.formats.shared.reader import Reader
 from forensics.formats.shared.replies import StreamedReplies
 from forensics.formats.shared.tracker import PERSON, Author, Message, MessageTracker
+from forensics.formats.shared.turns import add_notice
 from forensics.model.events import Log
 from forensics.model.places import Place
 from forensics.model.values import Json, mapping, mappings, number, prose, string, words
@@ -27,9 +29,10 @@ SPEECH = ("agent_message_chunk", "agent_message")
 THOUGHT = ("agent_thought_chunk", "agent_thought")
 USER_TEXT = ("user_message_chunk", "user_message")
 CALLS = ("tool_call", "tool_call_update")
+SUBAGENT = "subagent_update"
 BOOKKEEPING = words("""
     available_commands_update current_mode_update session_info_update usage_update plan plan_update plan_removed
-    tool_call_content_chunk terminal_update terminal_output_chunk
+    tool_call_content_chunk terminal_update terminal_output_chunk compaction_summary_chunk session_message_chunk
 """)
 
 
@@ -42,6 +45,7 @@ class Prompt:
     first_chance: tuple[Place, int | None] | None = None
     """The first reply that could have been made with it in view, and that reply's turn."""
     is_accepted: bool = False
+    is_delivered: bool = False
     was_stopped: bool = False
 
 
@@ -57,6 +61,8 @@ class Session:
         self._last_heard: Message | None = None
         self._replay: Replay | None = None
         self._host_hung_up = False
+        self._last_output: int | None = None
+        self._compactions: set[str | None] = set()
 
     def describe(self, place: Place, body: Json) -> None:
         self.log.project = string(body.get("cwd")) or self.log.project
@@ -81,7 +87,9 @@ class Session:
         return prompt
 
     def cancel(self, place: Place) -> None:
-        self.log.add(place, "interrupt_requested", f"cancel@{place.time or place.seq}")
+        stop = self.log.add(place, "interrupt_requested", f"cancel@{place.time or place.seq}")
+        if self._running and self._last_output and place.time and not self.calls.latest_open():
+            stop.amount = (place.time - self._last_output) / 1000
         self.calls.stop_requested()
         for prompt in self._open:
             prompt.was_stopped = True
@@ -90,6 +98,9 @@ class Session:
         result = mapping(answer.get("result"))
         if prompt not in self._open:
             return
+        if "messageId" in result and "stopReason" not in result:
+            self._tracker.delivered(prompt.message, place, "id", prompt.turn)
+            prompt.is_delivered = True
         if "error" in answer or "stopReason" in result:
             self._close(place, prompt, result | answer)
         elif self._running is None and prompt.is_steer:
@@ -97,9 +108,13 @@ class Session:
         else:
             prompt.is_accepted = True
 
-    def update(self, place: Place, update: Json) -> None:
-        kind, agent = string(update.get("sessionUpdate")), parent_call(update)
-        if self._replay:
+    def update(self, place: Place, update: Json, subagent: str | None = None) -> None:
+        kind, agent = string(update.get("sessionUpdate")), subagent or parent_call(update)
+        if kind in SPEECH or kind in THOUGHT or kind in CALLS:
+            self._last_output = place.time
+        if kind == "replay_complete":
+            self.end_replay(place, is_whole=True)
+        elif self._replay:
             if kind in USER_TEXT:
                 self._replay.add(_text_of(update))
         elif kind in SPEECH:
@@ -108,6 +123,17 @@ class Session:
             self._output(place, agent).current(place)
         elif kind in CALLS:
             self._call(place, update, agent)
+        elif kind == "notice":
+            texts = (string(update.get("title")), string(update.get("description")))
+            add_notice(self.log, place, ": ".join(filter(None, texts)))
+        elif kind == "session_message":
+            add_notice(self.log, place, _text_of(update))
+        elif kind == "compaction_update":
+            if update.get("status") == "completed" and string(update.get("compactionId")) not in self._compactions:
+                self._compactions.add(string(update.get("compactionId")))
+                self.log.add(place, "compaction").agent = agent
+        elif subagent and kind in ("state_update", "config_option_update"):
+            return
         elif kind == "state_update":
             running = self._running
             if update.get("state") == "idle" and running and (running.is_accepted or running.first_chance):
@@ -116,6 +142,11 @@ class Session:
             self.describe(place, update)
         elif kind not in BOOKKEEPING and kind not in USER_TEXT:
             self._reader.keep_unknown(self.log, place, kind)
+
+    def subagent_began(self, place: Place, subagent: str, title: str | None) -> None:
+        if replies := self._threads.get(None):
+            replies.end()
+        self.log.add(place, "task_started", subagent, name="agent", text=title)
 
     def begin_replay(self) -> None:
         self._replay = Replay()
@@ -144,7 +175,7 @@ class Session:
     def _begin_turn(self, place: Place, prompt: Prompt) -> None:
         self._end_replies()
         self.log.begin_turn(place, prompt.message.id).name = prompt.message.author
-        self._running, prompt.turn = prompt, self.log.turn
+        self._running, prompt.turn, self._last_output = prompt, self.log.turn, None
 
     def _output(self, place: Place, agent: str | None) -> StreamedReplies:
         """The model is at work. Returns the replies of the thread that it works in."""
@@ -197,7 +228,7 @@ class Session:
             self._heard(prompt, *(prompt.first_chance or (place, prompt.turn)))
         elif prompt.turn or (outcome == "failed" and not prompt.is_accepted):
             self._tracker.withdrawn(prompt.message, place, "id", on_request=True)
-        else:
+        elif not prompt.is_delivered:
             self._tracker.out_of_sight(prompt.message)
 
     def _heard(self, prompt: Prompt, place: Place, turn: int | None) -> None:

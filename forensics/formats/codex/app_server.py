@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from forensics.formats.codex.clients import is_attended
 from forensics.formats.codex.thread import Thread
 from forensics.formats.shared.capture import add_process_event, limit_to_what_was_logged
 from forensics.formats.shared.json_rpc import JsonRpcReader, OpenRequests, request_name
@@ -123,6 +124,7 @@ class AppServer:
             log.version = string(about.get("cliVersion")) or log.version
             log.project = string(about.get("cwd")) or log.project
             log.entrypoint = string(about.get("originator")) or log.entrypoint
+            log.attended = is_attended(about)
             log.model = string(body.get("model")) or log.model
 
 

@@ -8,6 +8,9 @@ from forensics.model.values import Json, mapping, number, string
 OUT_OF_RETRIES = "exceeded retry limit"
 _CAUSES = {
     "usagelimitexceeded": "limit",
+    "ratelimitexceeded": "limit",
+    "sessionbudgetexceeded": "limit",
+    "modelnotfound": "request",
     "unauthorized": "login",
     "contextwindowexceeded": "request",
     "badrequest": "request",
@@ -27,4 +30,4 @@ def add_error(log: Log, place: Place, turn_id: str | None, error: Json) -> None:
     if kind == "responsetoomanyfailedattempts" or text.startswith(OUT_OF_RETRIES):
         log.add(place, "api_retry", status="last", text=text[:SHORT_TEXT])
     status = number(details.get("http_status_code") or details.get("httpStatusCode"))
-    add_api_error(log, place, turn_id, text, status, _CAUSES.get(kind))
+    add_api_error(log, place, turn_id, text, status, "limit" if "spendlimit" in kind else _CAUSES.get(kind))

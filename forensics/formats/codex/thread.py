@@ -12,6 +12,7 @@ from forensics.formats.codex.tools import TOOLS
 from forensics.formats.shared.replies import add_reply_text
 from forensics.formats.shared.tools import add_result
 from forensics.formats.shared.tracker import PERSON, Message, MessageTracker, add_unqueued_message
+from forensics.formats.shared.turns import name_turns
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, mapping, mappings, number, prose, string
@@ -32,6 +33,8 @@ class Thread:
         self._aborted_calls: set[str] = set()
         self._started: set[str | None] = set()
         self._reply: Event | None = None
+        self._uncounted_reply: Event | None = None
+        self._owes_reply = False
 
     def sent(self, place: Place, message_id: str, params: Json, priority: str | None) -> None:
         if params.get("input"):  # a turn can also be started by a tool's output
@@ -51,6 +54,10 @@ class Thread:
             if error := mapping(turn.get("error")):
                 add_error(self.log, place, place.record_id, error)
             self._turn_completed(place, _TURN_OUTCOMES.get(string(turn.get("status")) or "", "completed"))
+        elif method == "thread/tokenUsage/updated" and self._uncounted_reply:
+            reply, usage = self._uncounted_reply, mapping(mapping(params.get("tokenUsage")).get("last"))
+            reply.amount, reply.context_tokens = number(usage.get("outputTokens")), number(usage.get("inputTokens"))
+            reply.cached_tokens, self._uncounted_reply = number(usage.get("cachedInputTokens")), None
         elif method == "error" and params.get("willRetry") is True:
             self.log.add(place, "api_retry", text=prose(mapping(params.get("error")).get("message"))[:SHORT_TEXT])
         elif method == "item/started":
@@ -68,6 +75,7 @@ class Thread:
     def finish(self, last: Place) -> None:
         self._stop_following("later", None)  # a turn's own prompt is about to be read
         self._tracker.finish(last)
+        name_turns(self.log)
 
     def _stop_following(self, *priorities: str | None) -> None:
         """The thread's own queue is stored, and can be edited in ways that a capture need not show."""
@@ -81,7 +89,9 @@ class Thread:
             self._aborted_calls.update(self._open_calls)
             log.add(place, "interrupt_noted", place.record_id)
         self._close_calls(place, "aborted" if outcome == "aborted" else "elided")
-        log.add(place, "turn_ended", place.record_id, status=outcome)
+        name = "unanswered" if self._owes_reply and outcome == "completed" else None
+        log.add(place, "turn_ended", place.record_id, status=outcome, name=name)
+        self._owes_reply = False
         log.turn = self._reply = None
         for message in [message for message in self._tracker.waiting.values() if message.arrival.status != "later"]:
             if outcome == "aborted" and message.arrival.status is None and message.arrival.turn is None:
@@ -103,7 +113,9 @@ class Thread:
         if kind == "userMessage":
             self._delivered(place, prose(item.get("content")))
         elif kind in _SPEECH or kind in _TOOLS:
-            self._reply = self._reply or self.log.add(place, "reply", place.record_id, name=self.log.model)
+            if self._reply is None:
+                self._reply = self._uncounted_reply = self.log.add(place, "reply", place.record_id, name=self.log.model)
+            self._owes_reply = kind in _TOOLS
         if kind in _TOOLS and place.record_id and self._reply:
             change = next(iter(mappings(item.get("changes"))), {})
             action = next(iter(mappings(item.get("commandActions"))), item)
@@ -122,13 +134,14 @@ class Thread:
             outcome = _CALL_OUTCOMES.get(string(item.get("status")) or "", "error")
             blocks = item.get("contentItems") or mapping(item.get("result")).get("content")
             output = string(item.get("aggregatedOutput")) or prose(blocks)
-            add_result(self.log, place, call_id, outcome, output)
+            error = string(mapping(item.get("error")).get("message")) or ""
+            add_result(self.log, place, call_id, outcome, output or error, number(item.get("exitCode")))
             self._reply = None
         elif call_id in self._aborted_calls and item.get("status") != "declined":
             self.log.add(place, "tool_finished", call_id, amount=number(item.get("exitCode")))
 
     def _delivered(self, place: Place, text: str) -> None:
-        self._reply = None
+        self._reply, self._owes_reply = None, True
         waiting = sorted(self._tracker.waiting.values(), key=lambda message: message in self._passed_over)
         expected = [m for m in waiting if m not in self._passed_over and m.arrival.status != "later"]
         if named := next((message for message in waiting if (message.text or "") == text), None):

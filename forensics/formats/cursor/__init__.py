@@ -6,7 +6,7 @@ It needs its maker's service to run, so these readers were built from public fil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forensics.formats.shared.program import Home, Program, application_folders
+from forensics.formats.shared.program import Home, Program, application_folders, folder_from
 
 if TYPE_CHECKING:
     from forensics.formats.shared.allow_list import AllowList
@@ -23,7 +23,7 @@ def _readers() -> "tuple[type[Reader], ...]":
 
 def _homes() -> list[Home]:
     editors = [Home(folder / "Cursor", ("User/globalStorage/state.vscdb",)) for folder in application_folders()]
-    return [Home(Path("~/.cursor").expanduser(), ("projects/*/agent-transcripts",)), *editors]
+    return [Home(folder_from("CURSOR_DATA_DIR", "~/.cursor"), ("projects/*/agent-transcripts",)), *editors]
 
 
 def _allow_list() -> "AllowList":

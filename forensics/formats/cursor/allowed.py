@@ -18,7 +18,11 @@ ALLOW_LIST = AllowList(
         """),
     },
     unread_keys={editor.LISTING, *words("apiKeySource duration_api_ms key model_call_id")},
-    value_paths=words("attempt row.value.conversation.type row.value.createdAt row.value.type timestamp_ms"),
+    value_paths={
+        *words("attempt row.value.conversation.type row.value.createdAt row.value.type timestamp_ms"),
+        *words("row.value.tokenCount.inputTokens row.value.tokenCount.outputTokens"),
+        *(f"tool_call.shellToolCall.result.{status}.exitCode" for status in ("success", "failure")),
+    },
     words={
         editor.TABLE,
         *TOOLS.effects,
@@ -34,7 +38,8 @@ ALLOW_LIST = AllowList(
         """),
     },
     word_patterns=[r"composer-\d(?:\.\d)?(?:-fast)?"],
-    phrases=transcript.QUERY_TAGS,
+    phrases=[*transcript.QUERY_TAGS, transcript.STOPPED],
+    phrase_patterns=[transcript.TIMESTAMP],
     command_keys=["command"],
     json_keys=["params", "rawArgs"],
 )

@@ -8,13 +8,26 @@ from forensics.formats.shared.tools import add_result
 from forensics.formats.shared.tracker import add_unqueued_message
 from forensics.model.events import Event, Log, Richness
 from forensics.model.places import Item, Place
-from forensics.model.values import Json, digest, embedded, is_torn_json, mapping, mappings, moment, string, words
+from forensics.model.values import (
+    Json,
+    digest,
+    embedded,
+    is_torn_json,
+    mapping,
+    mappings,
+    moment,
+    number,
+    string,
+    words,
+)
 from forensics.sources.database import Table
 
 TABLE = "cursorDiskKV"
 LISTING = "fullConversationHeadersOnly"
 OUTCOMES = {"completed": "ok", "error": "error", "cancelled": "aborted"}
-READ_FIELDS = words("composerId conversation modelConfig bubbleId type text createdAt toolFormerData errorDetails")
+READ_FIELDS = words(
+    "composerId conversation modelConfig bubbleId type text createdAt toolFormerData errorDetails tokenCount"
+)
 _FROM_THE_PERSON = 1
 
 _CONVERSATION = "substr(key, length('composerData:') + 1)"
@@ -44,6 +57,7 @@ class EditorReader(DatabaseReader):
     engine = "cursor"
     richness = Richness.TRANSCRIPT
     shows = frozenset({"tools", "replies", "api_errors"})
+    attended = True
     tables = (
         Table(
             TABLE,
@@ -113,6 +127,9 @@ class EditorReader(DatabaseReader):
         if text or call.get("name"):
             self._reply = self._reply or log.add(place, "reply", place.record_id)
             add_reply_text(log, place, self._reply, text)
+            tokens = mapping(bubble.get("tokenCount"))
+            if read := number(tokens.get("inputTokens")):  # most bubbles hold zeros
+                self._reply.context_tokens, self._reply.amount = read, number(tokens.get("outputTokens"))
             if call.get("name"):
                 self._call(log, place, call, self._reply.id)
                 self._reply = None
@@ -132,4 +149,8 @@ class EditorReader(DatabaseReader):
             add_result(log, place, call_id, "denied", "")
         elif outcome := OUTCOMES.get(string(call.get("status")) or ""):
             shown = call.get("result") or call.get("error")
-            add_result(log, place, call_id, outcome, string(call.get("error")) or "").digest = digest(shown or call_id)
+            result = embedded(shown) if TOOLS.effects.get(string(call.get("name")) or "") == "run" else {}
+            exit_code = number(result.get("exitCodeV2", result.get("exitCode")))
+            outcome = "error" if exit_code and outcome == "ok" else outcome
+            output = string(call.get("error")) or string(result.get("output")) or ""
+            add_result(log, place, call_id, outcome, output, exit_code).digest = digest(shown or call_id)

@@ -28,6 +28,7 @@ class StreamReader(Reader):
     engine = "cursor"
     richness = Richness.ONE_WAY
     shows = frozenset({"tools", "replies", "turn_results", "api_errors"})
+    attended = False
     shares_file_with_stderr = True
 
     def __init__(self, head: list[Item]) -> None:

@@ -6,7 +6,7 @@ from forensics.formats.shared.replies import StreamedReplies
 from forensics.formats.shared.tools import add_result
 from forensics.model.events import Event, Log
 from forensics.model.places import Place
-from forensics.model.values import Json, digest, mapping, string
+from forensics.model.values import Json, digest, mapping, number, string
 
 OUTCOMES = {"success": "ok", "rejected": "denied", "permissionDenied": "denied"}
 ERROR_FIELDS = ("errorMessage", "error", "message", "reason", "stderr")
@@ -35,8 +35,10 @@ class Thread:
         outcome = OUTCOMES.get(status, "error") if status else "elided"
         if outcome == "denied":
             self.log.add(place, "tool_refused", call_id)
+        exit_code = number(mapping(details).get("exitCode"))
+        outcome = "error" if exit_code and outcome == "ok" else outcome
         texts = (string(details), *(string(mapping(details).get(name)) for name in ERROR_FIELDS))
-        add_result(self.log, place, call_id, outcome, next(filter(None, texts), "")).digest = digest(details)
+        add_result(self.log, place, call_id, outcome, next(filter(None, texts), ""), exit_code).digest = digest(details)
         del self.open_calls[call_id]
         self.replies.end()
 

@@ -7,18 +7,24 @@ from forensics.formats.shared.replies import add_reply_text
 from forensics.formats.shared.tracker import PERSON, SYSTEM, add_unqueued_message
 from forensics.model.events import Log, Richness
 from forensics.model.places import Item, Place
-from forensics.model.values import Json, mapping, mappings, prose, string
+from forensics.model.values import Json, mapping, mappings, moment, prose, string
 
 QUERY_TAGS = ("<user_query>", "</user_query>")
 OUTCOMES = {"success": "completed", "error": "failed", "aborted": "aborted"}
+STOPPED = "User aborted request"
+_MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+TIMESTAMP = (
+    rf"<timestamp>[A-Z][a-z]{{2,5}}day, (?:{'|'.join(_MONTHS)}) \d\d?, \d{{4}}, \d\d?:\d\d [AP]M "
+    r"\(UTC(?:[+-]\d\d?(?::\d\d)?)?\)</timestamp>"
+)
 _ID = re.compile(r"(?:agent-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class TranscriptReader(Reader):
     """`agent-transcripts/<id>/<id>.jsonl`, with `subagents/<id>.jsonl` beside it.
 
-    It has no results, ids, times or queue, and only the path names the session. Only the last turn keeps its
-    `turn_ended`, because the next one rewrites the file.
+    It has no results, ids or queue, only its prompts may have a time, and only the path names the session. Only the
+    last turn keeps its `turn_ended`, because the next one rewrites the file.
     """
 
     format = "cursor-transcript"
@@ -50,6 +56,8 @@ class TranscriptReader(Reader):
             self._reply(place, record_id, content)
         elif record.get("type") == "turn_ended":
             outcome = OUTCOMES.get(string(record.get("status")) or "", "completed")
+            if STOPPED in (string(record.get("error")) or ""):
+                outcome = "aborted"
             if outcome == "failed":
                 add_api_error(log, place, record_id, string(record.get("error")) or "")
             elif outcome == "aborted":
@@ -61,7 +69,8 @@ class TranscriptReader(Reader):
 
     def _prompt(self, place: Place, record_id: str, text: str) -> None:
         """Cursor wraps what was typed, and sends its own notes in other tags."""
-        _, is_wrapped, rest = text.partition(QUERY_TAGS[0])
+        preamble, is_wrapped, rest = text.partition(QUERY_TAGS[0])
+        place.time = _time_in(preamble)
         author = SYSTEM if self._log.agent or (not is_wrapped and text.startswith("<")) else PERSON
         self._log.begin_turn(place, record_id).name = author.name
         typed = rest.rsplit(QUERY_TAGS[1], 1)[0].strip() if is_wrapped else text
@@ -74,5 +83,18 @@ class TranscriptReader(Reader):
         for position, block in enumerate(mappings(content)):
             if block.get("type") == "tool_use":
                 call_id, tool = f"{record_id}.{position}", string(block.get("name"))
-                TOOLS.add_call(log, place, call_id, tool, mapping(block.get("input")), reply.id).pairing = "order"
+                given = block.get("input")
+                arguments = {"patch": given} if type(given) is str else mapping(given)
+                TOOLS.add_call(log, place, call_id, tool, arguments, reply.id).pairing = "order"
                 log.add(place, "tool_result", call_id, status="elided")
+
+
+def _time_in(preamble: str) -> int | None:
+    """From a time such as `Monday, Jun 1, 2026, 2:20 PM (UTC-4)`. It is in English, whatever the locale is here."""
+    if not (match := re.search(TIMESTAMP, preamble)):
+        return None
+    stamp = match[0]
+    day, year, hour, minute, zone_hours, zone_minutes, *_ = (*map(int, re.findall(r"\d+", stamp)), 0, 0)
+    month, hour = _MONTHS.index(stamp.split()[1]) + 1, hour % 12 + 12 * (" PM " in stamp)
+    zone = f"{'-' if 'UTC-' in stamp else '+'}{zone_hours:02}:{zone_minutes:02}"
+    return moment(f"{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}{zone}")

@@ -18,7 +18,9 @@ def _readers() -> "tuple[type[Reader], ...]":
 
 
 def _homes() -> list[Home]:
-    return [Home(folder_from("GEMINI_CLI_HOME", "~") / ".gemini", ("tmp/*/chats",))]
+    """The second is where it writes under macOS's sandbox."""
+    home = folder_from("GEMINI_CLI_HOME", "~")
+    return [Home(home / folder, ("tmp/*/chats",)) for folder in (".gemini", ".cache/.gemini")]
 
 
 def _allow_list() -> "AllowList":

@@ -10,20 +10,20 @@ _OF_A_MESSAGE = words("timestamp toolCalls.timestamp tokens.input tokens.output 
 
 ALLOW_LIST = AllowList(
     keys=words("""
-        $set args content displayContent error file_path functionResponse id kind message model name output parameters
-        projectHash response result role sessionId session_id status text tool_id tool_name type
+        $patch $set args content displayContent error file_path functionResponse id kind message model name output
+        parameters projectHash response result role sessionId session_id status text tool_id tool_name type
     """),
-    unread_keys=words("$patch $rewindTo lastUpdated resultDisplay startTime stats thoughts"),
-    value_paths={*_OF_A_MESSAGE, *(f"messages.{path}" for path in _OF_A_MESSAGE)},
+    unread_keys=words("$rewindTo lastUpdated removeIds resultDisplay startTime thoughts updates"),
+    value_paths={"stats.output_tokens", *_OF_A_MESSAGE, *(f"messages.{path}" for path in _OF_A_MESSAGE)},
     words={
         *(*TOOLS.effects, *EVENTS, wording.OWN_PROMPT),
         *words("user assistant gemini info warning main subagent scheduled success cancelled"),
     },
     word_patterns=[r"gemini-\d(?:\.\d)?-(?:pro|flash)(?:-lite)?(?:-preview)?"],
     phrases=[
-        *(wording.API_ERROR, wording.TURN_STOPPED, wording.NO_REPLY),
+        *(wording.API_ERROR, wording.TURN_STOPPED, wording.NO_REPLY, *wording.HALTS),
         *(*wording.OWN_MESSAGES, *wording.PLACEHOLDERS, *wording.REFUSED, *wording.STOPPED),
     ],
-    phrase_patterns=[wording.HTTP_STATUS],
+    phrase_patterns=[wording.HTTP_STATUS, r"^Exit Code: -?\d{1,3}$"],
     command_keys=["command"],
 )

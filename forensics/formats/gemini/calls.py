@@ -19,6 +19,7 @@ _HEADER_CHARACTERS = 100
 @dataclass
 class _Call:
     outlived_its_process: bool = False
+    runs_a_command: bool = False
     was_told: bool = False
     outcome: str | None = None
     placeholder: tuple[Place, str] | None = None
@@ -31,14 +32,19 @@ class Calls:
         self._calls: dict[str, _Call] = {}
         self._listed: set[tuple[str | None, str]] = set()
 
-    def listed(self, place: Place, entry: Json, reply_id: str | None) -> None:
-        """An entry of a reply's `toolCalls`. The reply is written again whenever one of them changes."""
+    def listed(self, place: Place, entry: Json, reply_id: str | None, made_at: int | None = None) -> None:
+        """An entry of a reply's `toolCalls`. The reply is written again whenever one of them changes.
+
+        `made_at` is when the call was made, if that was before its record's time.
+        """
         if not (call_id := string(entry.get("id"))):
             return
         if (reply_id, call_id) not in self._listed:
             self._listed.add((reply_id, call_id))
             self._calls[call_id] = _Call()
-            TOOLS.add_call(self._log, place, call_id, string(entry.get("name")), mapping(entry.get("args")), reply_id)
+            tool, made = string(entry.get("name")), replace(place, time=made_at) if made_at else place
+            self._calls[call_id].runs_a_command = TOOLS.effects.get(tool or "") == "run"
+            TOOLS.add_call(self._log, made, call_id, tool, mapping(entry.get("args")), reply_id)
         call, status = self._calls[call_id], entry.get("status")
         if status in ("success", "error", "cancelled") and call.outcome is None:
             responses = (mapping(part.get("functionResponse")) for part in mappings(entry.get("result")))
@@ -67,7 +73,9 @@ class Calls:
     def _ended(self, place: Place, call_id: str, outcome: str, text: str, is_real: bool = True) -> None:
         call = self._calls[call_id]
         call.outcome = outcome if is_real else call.outcome
-        call.result = call.result or add_result(self._log, place, call_id, outcome, text)
+        exit_code = wording.exit_code_in(text) if call.runs_a_command else None
+        outcome = "error" if exit_code and outcome == "ok" else outcome
+        call.result = call.result or add_result(self._log, place, call_id, outcome, text, exit_code)
         if call.placeholder and call.outcome == "ok":
             (call.result.place, call.result.text), call.result.status = call.placeholder, "missing"
 

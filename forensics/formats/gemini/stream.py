@@ -6,9 +6,10 @@ from forensics.formats.shared.reader import Match, Reader
 from forensics.formats.shared.replies import add_reply_text
 from forensics.formats.shared.tools import add_result
 from forensics.formats.shared.tracker import add_unqueued_message
+from forensics.formats.shared.turns import add_notice, halt_turn
 from forensics.model.events import Event, Log, Richness
 from forensics.model.places import Item, Place
-from forensics.model.values import Json, mapping, moment, prose, string
+from forensics.model.values import Json, mapping, moment, number, prose, string
 
 EVENTS = ("init", "message", "tool_use", "tool_result", "error", "result")
 _OWN_KEY = {"init": "session_id", "tool_use": "tool_id", "tool_result": "tool_id"}
@@ -26,6 +27,7 @@ class StreamReader(Reader):
     engine = "gemini-cli"
     richness = Richness.ONE_WAY
     shows = frozenset({"tools", "clock", "replies", "api_errors"})
+    attended = False
     shares_file_with_stderr = True
 
     def __init__(self, head: list[Item]) -> None:
@@ -33,6 +35,7 @@ class StreamReader(Reader):
         self._log: Log | None = None
         self._reply: Event | None = None
         self._chunks: list[str] = []
+        self._halt: str | None = None
 
     @classmethod
     def recognises(cls, record: Json, prefix: str) -> Match:
@@ -76,7 +79,7 @@ class StreamReader(Reader):
             )
         log = self._log
         if kind == "init":
-            log.turn, log.model = None, string(event.get("model"))
+            log.turn, log.model, self._halt = None, string(event.get("model")), None
             log.add(place, "process_started", status="spawned")
         elif kind == "message" and is_of_the_reply:
             self._open_reply(log, place)
@@ -84,7 +87,7 @@ class StreamReader(Reader):
         elif kind == "message" and event.get("role") != "user":
             self.keep_unknown(log, place, event.get("role"))
         elif kind == "message":
-            log.begin_turn(place, f"prompt-{place.time}")
+            log.begin_turn(place, f"prompt-{place.time}").name = "person"
             add_unqueued_message(log, place, f"prompt-{place.time}", text)
         elif kind == "tool_use" and call_id:
             tool, arguments = string(event.get("tool_name")), mapping(event.get("parameters"))
@@ -92,10 +95,20 @@ class StreamReader(Reader):
         elif kind == "tool_result" and call_id:
             outcome = "ok" if event.get("status") == "success" else wording.failure_of(error or "")
             add_result(log, place, call_id, outcome, error or prose(event.get("output")))
+        elif kind == "error":
+            text = string(event.get("message")) or ""
+            add_notice(log, place, text)
+            self._halt = wording.reason_to_halt(text) or self._halt
         elif kind == "result" and error and error.startswith(wording.API_ERROR):
             wording.fail_turn(log, place, f"error-{place.time}", error)
+        elif kind == "result" and self._halt and log.turn is not None:
+            halt_turn(log, place, self._halt)
         elif kind == "result":
-            wording.end_turn(log, place, "completed" if event.get("status") == "success" else "failed")
+            if log.turn is not None:
+                tokens = number(mapping(event.get("stats")).get("output_tokens"))
+                outcome = "completed" if event.get("status") == "success" else "failed"
+                log.add(place, "turn_ended", status=outcome, amount=tokens)
+            log.turn = None
 
     def _open_reply(self, log: Log, place: Place) -> Event:
         self._reply = self._reply or log.add(place, "reply", f"reply-{place.time}", name=log.model)

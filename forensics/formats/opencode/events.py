@@ -5,6 +5,7 @@ from forensics.formats.opencode.tools import TOOLS
 from forensics.formats.shared.reader import Match, Reader, sure_if
 from forensics.formats.shared.replies import add_reply_text
 from forensics.formats.shared.tracker import MessageTracker
+from forensics.formats.shared.turns import name_turns
 from forensics.model.events import Event, Log, Richness
 from forensics.model.places import Item, Place
 from forensics.model.values import Json, mapping, moment, string, words
@@ -12,6 +13,7 @@ from forensics.model.values import Json, mapping, moment, string, words
 _KNOWN_FAMILIES = words(
     "agent command integration model plugin project provider reference server session shell skill websearch"
 )
+HARNESS_EVENTS = {"compaction.ended": "compaction", "model.selected": "model-switched", "skill.activated": "skill"}
 
 
 @dataclass
@@ -69,6 +71,7 @@ class EventStreamReader(Reader):
     def finish(self, last: Place) -> None:
         for session in self._sessions.values():
             session.tracker.finish(last)
+            name_turns(session.log)
 
 
 def _event(session: _Session, place: Place, kind: str, data: Json) -> None:
@@ -79,6 +82,8 @@ def _event(session: _Session, place: Place, kind: str, data: Json) -> None:
         _inbox(session, place, step, message_id, data)
     elif family == "tool" and (call_id := string(data.get("id"))):
         _tool(session, place, step, call_id, data)
+    elif kind in HARNESS_EVENTS:
+        parts.add_harness_message(log, place, HARNESS_EVENTS[kind], data)
     elif kind == "execution.started":
         log.begin_turn(place, place.record_id)
     elif family == "execution" and step in parts.OUTCOMES:

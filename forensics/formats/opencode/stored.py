@@ -30,19 +30,21 @@ class _Thread:
         place.version = log.version
         match message.get("type"):
             case "user":
-                self._ensure_turn(place)
+                self._ensure_turn(place, "person")
                 add_unqueued_message(log, place, place.record_id, string(message.get("text")) or "")
             case "assistant":
-                self._ensure_turn(place)
+                self._ensure_turn(place, "system")
                 self._assistant(place, message)
             case "idle":
                 parts.end_turn(log, place, parts.OUTCOMES.get(string(message.get("outcome")) or "", "completed"))
+            case str(kind) if kind in parts.HARNESS_MESSAGES:
+                parts.add_harness_message(log, place, kind, message)
             case kind:
                 self._reader.keep_unknown(log, place, kind)
 
-    def _ensure_turn(self, place: Place) -> None:
+    def _ensure_turn(self, place: Place, author: str) -> None:
         if self.log.turn is None:
-            self.log.begin_turn(place, place.record_id)
+            self.log.begin_turn(place, place.record_id).name = author
 
     def _assistant(self, place: Place, message: Json) -> None:
         log = self.log

@@ -19,10 +19,19 @@ def _readers() -> "tuple[type[Reader], ...]":
 
 
 def _homes() -> list[Home]:
-    homes = [Home(folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent"), ("sessions",))]
-    if moved := os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
-        homes.append(Home(Path(moved).expanduser(), ("*.jsonl", "*/*.jsonl")))
-    return homes
+    folder = folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    moved = (os.environ.get("PI_CODING_AGENT_SESSION_DIR"), _session_folder_setting(folder / "settings.json"))
+    others = [Home(Path(os.path.expanduser(name)), ("*.jsonl", "*/*.jsonl")) for name in dict.fromkeys(moved) if name]
+    return [Home(folder, ("sessions",)), *others]
+
+
+def _session_folder_setting(settings: Path) -> str | None:
+    from forensics.model.values import embedded, string
+
+    try:
+        return string(embedded(settings.read_text(encoding="utf-8-sig")).get("sessionDir"))
+    except (OSError, ValueError):
+        return None
 
 
 def _allow_list() -> "AllowList":

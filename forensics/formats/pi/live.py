@@ -5,6 +5,7 @@ from typing import NamedTuple
 from forensics.formats.pi.queue import PRIORITY_OF_COMMAND, Queue
 from forensics.formats.pi.thread import Thread, id_of
 from forensics.formats.shared.tracker import Message
+from forensics.formats.shared.turns import name_turns
 from forensics.model.events import Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, identifier, mapping, number, string
@@ -102,6 +103,7 @@ class LiveSession:
         if self.thread.failure:
             self.thread.end_turn(last)
         self.queue.finish(last)
+        name_turns(self.log)
 
     def _message(self, place: Place, message: Json, has_own_clock: bool) -> None:
         thread, role = self.thread, message.get("role")

@@ -1,16 +1,26 @@
+import re
 from dataclasses import dataclass, replace
 
-from forensics.formats.pi.thread import ROLES, SHOWS, Thread, id_of
+from forensics.formats.openclaw import dialect as openclaw
+from forensics.formats.pi.thread import BLOCKS, ROLES, SHOWS, Halt, Thread, id_of
 from forensics.formats.shared.reader import Match, Reader
-from forensics.formats.shared.tracker import PERSON
+from forensics.formats.shared.tracker import PERSON, Author
+from forensics.formats.shared.turns import add_notice, name_turns
 from forensics.model.events import Richness
 from forensics.model.places import Item, Place
-from forensics.model.values import Json, mapping, moment, prose, string, words
+from forensics.model.values import Json, mapping, mappings, moment, prose, string, words
 
 ENTRIES = words("""
     message model_change thinking_level_change compaction branch_summary context_edit custom custom_message label
-    session_info usage
+    session_info usage title
 """)
+_ID_IN_PATH = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl\Z")
+_SCHEDULER = Author("system", "form")
+
+
+def session_in_path(path: object) -> str | None:
+    match = _ID_IN_PATH.search(string(path) or "")
+    return match[1] if match else None
 
 
 def is_header(record: Json) -> bool:
@@ -31,7 +41,7 @@ class SessionReader(Reader):
     """`sessions/--<folder>--/<time>_<id>.jsonl`: a header, then entries that form a tree through `parentId`.
 
     A message is written when it leaves the queue, and carries the time at which it was sent. One that never leaves
-    the queue is not in the file.
+    the queue is not in the file. OpenClaw writes the same format, and shows itself by entries of its own.
     """
 
     format = "pi-session"
@@ -46,6 +56,9 @@ class SessionReader(Reader):
         self._steps: list[_Step] = []
         self._seen: set[tuple[str, int | None]] = set()
         self._previous_id: str | None = None
+        self._created: int | None = None
+        """When the file was begun, until its first turn after that is seen. A fork's copied turns are older."""
+        self._prompted: int | None = None
 
     @classmethod
     def recognises(cls, record: Json, prefix: str) -> Match:
@@ -55,7 +68,7 @@ class SessionReader(Reader):
 
     @classmethod
     def describes_the_file(cls, record: Json) -> bool:
-        return is_header(record)
+        return is_header(record) or record.get("customType") == openclaw.MODEL_SNAPSHOT
 
     def feed(self, place: Place, record: Json) -> None:
         kind = string(record.get("type"))
@@ -64,10 +77,13 @@ class SessionReader(Reader):
             if (place.record_id, place.time) in self._seen:
                 return
             self._seen.add((place.record_id, place.time))
+        if kind == "title":
+            return  # Oh My Pi puts it ahead of the header
         if kind == "session" or not self._threads:
-            self._threads.append(Thread(self.open_log(place.record_id if kind == "session" else None)))
-            self._threads[-1].log.project, self._steps = string(record.get("cwd")), []
+            self._open(place, record if kind == "session" else {})
         thread = self._threads[-1]
+        if kind != "message" and openclaw.is_own_entry(record):
+            _belongs_to_openclaw(thread)
         follows_on, self._previous_id = record.get("parentId") == self._previous_id, place.record_id
         if kind == "message":
             self._message(thread, place, mapping(record.get("message")), follows_on)
@@ -75,19 +91,47 @@ class SessionReader(Reader):
             thread.log.add(place, "command_ran", name="model", status="model")
         elif kind == "compaction":
             thread.log.add(place, "compaction", status="manual" if thread.log.turn is None else "auto")
+        elif kind == "custom" and record.get("customType") == openclaw.PROMPT_ERROR:
+            self._prompt_error(thread, place, string(mapping(record.get("data")).get("error")) or "")
+        elif kind == "custom_message":
+            add_notice(thread.log, place, prose(record.get("content")))
         elif kind != "session" and kind not in ENTRIES:
             self.keep_unknown(thread.log, place, kind)
 
     def finish(self, last: Place) -> None:
         for thread in self._threads:
-            if thread.failure:
-                thread.end_turn(last)
+            if thread.failure or thread.halt:
+                thread.end_turn(thread.halt.place if thread.halt else last)
             thread.tracker.finish(last)
+            name_turns(thread.log)
+            if thread.log.engine == openclaw.NAME and thread.tracker.messages:
+                thread.log.attended = any(message.author == "person" for message in thread.tracker.messages.values())
+
+    def _open(self, place: Place, header: Json) -> None:
+        log = self.open_log(string(header.get("id")))
+        log.project, log.forked_from = string(header.get("cwd")), session_in_path(header.get("parentSession"))
+        if log.forked_from:
+            self.joins.add(f"with:{log.forked_from}")
+        self._threads.append(Thread(log))
+        self._steps, self._created = [], place.time
+
+    def _prompt_error(self, thread: Thread, place: Place, error: str) -> None:
+        running_ms = place.time - self._prompted if place.time and self._prompted else None
+        if limit := openclaw.time_limit_reached(error, running_ms):
+            thread.halted(Halt(place, *limit))
+        elif error not in openclaw.ABORTS:
+            add_notice(thread.log, place, error)
 
     def _message(self, thread: Thread, place: Place, message: Json, follows_on: bool) -> None:
         role, turn = message.get("role"), thread.log.turn
+        for block in mappings(message.get("content")):
+            if block.get("type") not in BLOCKS:
+                self._unknown_block(thread, place, block)
         if role == "user":
             self._user(thread, place, message, follows_on)
+            return
+        if role == "assistant" and openclaw.is_own_reply(message):
+            add_notice(thread.log, place, prose(message.get("content")))
             return
         if role == "assistant":
             if turn is None:
@@ -98,10 +142,19 @@ class SessionReader(Reader):
         elif role == "toolResult":
             thread.tool_result(place, message)
         else:
-            if role not in ROLES:
+            if role == "bashExecution":
+                add_notice(thread.log, place, f"A person ran `{string(message.get('command')) or ''}`")
+            elif role not in ROLES:
                 self.keep_unknown(thread.log, place, role)
             return
         self._steps.append(_Step(place.time or 0, turn, next(iter(thread.open_calls), None), role == "toolResult"))
+
+    def _unknown_block(self, thread: Thread, place: Place, block: Json) -> None:
+        if block.get("type") in ("tool_use", "tool_result"):
+            message = "It holds a tool call or result in another program's form, which was not read."
+            self.could_not_read(place, "unrecognised-program", message)
+        else:
+            self.keep_unknown(thread.log, place, block.get("type"))
 
     def _user(self, thread: Thread, place: Place, body: Json, follows_on: bool) -> None:
         log, message_id = thread.log, id_of(body, place)
@@ -112,8 +165,8 @@ class SessionReader(Reader):
         since = self._steps[first_since:]
         # A steer is read as soon as the tools return. What has let such a chance go by is a follow-up.
         priority = "later" if log.turn is None and any(step.is_result for step in since) else None
-        if thread.failure:
-            thread.end_turn(place)
+        if thread.failure or thread.halt:
+            thread.end_turn(thread.halt.place if thread.halt else place)
         elif not since:
             if thread.open_calls and follows_on:
                 log.add(sent, "process_started", status="resumed")  # even a Stop would have closed the call
@@ -121,8 +174,20 @@ class SessionReader(Reader):
         if message_id in thread.tracker.messages:
             message_id += f"-{place.record_id}"
         behind = self._steps[first_since - 1].open_call if since and first_since else None
-        message = thread.tracker.queued(sent, message_id, prose(body.get("content")), PERSON, priority, behind)
+        text, author = prose(body.get("content")), PERSON
+        if openclaw.is_own_prompt(text):
+            author = _SCHEDULER
+            _belongs_to_openclaw(thread)
+        message = thread.tracker.queued(sent, message_id, text, author, priority, behind)
         message.arrival.turn = since[0].turn if since else None
         if log.turn is None:
             thread.begin_turn(place, message_id)
+            self._prompted = place.time
+            if self._created and place.time and place.time >= self._created:
+                self._created = None
+                self.joins.add(f"with:{message_id}")  # all that a stream may know the session by
         thread.written(place, message, "id", message_id)
+
+
+def _belongs_to_openclaw(thread: Thread) -> None:
+    thread.log.engine, thread.tools = openclaw.NAME, openclaw.TOOLS

@@ -2,13 +2,13 @@ import hashlib
 from typing import ClassVar
 
 from forensics.formats.pi.live import LiveSession
-from forensics.formats.pi.session import is_header
+from forensics.formats.pi.session import is_header, session_in_path
 from forensics.formats.pi.thread import ROLES, SHOWS
 from forensics.formats.shared.capture import add_process_event, note_record_without_frame, process_row
 from forensics.formats.shared.copies import Copies
 from forensics.formats.shared.envelope import path_to_frame, time_of, unwrap
 from forensics.formats.shared.reader import Match, Reader
-from forensics.model.events import Richness
+from forensics.model.events import UNNAMED, Richness
 from forensics.model.places import Item, Place
 from forensics.model.values import Json, mapping, moment, number, string, words
 
@@ -68,6 +68,10 @@ class StreamReader(Reader):
         self._clock: int | None = None
         self._saw_host = False
         self._copies = Copies()
+        self._change: Json | None = None
+        """A command to change the session that has not been answered yet."""
+        self._sent_ahead: list[tuple[Place, Json]] = []
+        """The commands that followed it, which are for whichever session it leads to."""
 
     @classmethod
     def recognises(cls, record: Json, prefix: str) -> Match:
@@ -103,25 +107,33 @@ class StreamReader(Reader):
         place.time = found.time or (self._clock if kind in _ENDINGS else None)
         if kind in COMMANDS:
             self._saw_host = True
-            if kind in _SESSION_COMMANDS:
+            if kind in _CHANGES_OF_SESSION:
+                self._change = frame
+            elif kind in _SESSION_COMMANDS and self._change:
+                self._sent_ahead.append((place, frame))
+            elif kind in _SESSION_COMMANDS:
                 self._session().command(place, frame)
         elif kind == "session":
             self._leave(place, "a new process began with it unread", is_certain=False)
-            self._name(string(frame.get("id"))).log.project = string(frame.get("cwd"))
+            log = self._name(string(frame.get("id"))).log
+            log.project, log.attended = string(frame.get("cwd")), False  # only the JSON mode prints a header
         elif kind == "response":
             self._response(place, frame)
         elif kind == "message_end" and (role := mapping(frame.get("message")).get("role")) not in ROLES:
             self.keep_unknown(self._session().log, place, role)
         else:
+            self._pass_on_commands()
             self._session().event(place, frame, has_own_clock=found.time is not None)
 
     def finish(self, last: Place) -> None:
+        self._pass_on_commands()
         for session in self._sessions:
             session.finish(last)
             log = session.log
             if session not in self._named.values() and (turn := next((e for e in log.events if e.turn), None)):
                 # All such streams open with the same records, so only a message tells one from another.
-                log.session_id = "log-" + hashlib.sha256(f"{turn.id}".encode()).hexdigest()[:12]
+                log.session_id = UNNAMED + hashlib.sha256(f"{turn.id}".encode()).hexdigest()[:12]
+                self.joins.add(f"with:{turn.id}")
             if not self._saw_host:
                 log.richness, log.shows = Richness.ONE_WAY, set(SHOWS)
 
@@ -137,12 +149,26 @@ class StreamReader(Reader):
             session = self._name(session_id)
             if data.get("pendingMessageCount") == 0:
                 session.queue.reported_empty(place)
-        elif command in _CHANGES_OF_SESSION and response.get("success") is True and not data.get("cancelled"):
-            self._leave(place, "the host moved to another session with it unread", is_certain=False)
-        elif self._current:
-            self._current.response(place, response)
+        elif command in _CHANGES_OF_SESSION:
+            if response.get("success") is True and not data.get("cancelled"):
+                self._leave(place, "the host moved to another session with it unread", is_certain=False)
+                if session_id := session_in_path(mapping(self._change).get("sessionPath")):
+                    self._name(session_id)
+            self._change = None
+            self._pass_on_commands()
+        else:
+            self._pass_on_commands()
+            if self._current:
+                self._current.response(place, response)
+
+    def _pass_on_commands(self) -> None:
+        for place, command in self._sent_ahead:
+            self._session().command(place, command)
+        self._sent_ahead.clear()
 
     def _process(self, place: Place, row: Json) -> None:
+        self._change = None
+        self._pass_on_commands()
         if row.get("event") == "spawn":
             self._leave(place, "a new process began with it unread", is_certain=False)
             self._spawn = place, row

@@ -10,14 +10,16 @@ error, user                              the turn failed
 import re
 from dataclasses import dataclass, replace
 
+from forensics.formats.openclaw import dialect as openclaw
 from forensics.formats.pi.tools import TOOLS
 from forensics.formats.shared.errors import add_api_error
 from forensics.formats.shared.replies import add_reply_text
 from forensics.formats.shared.tools import add_result
 from forensics.formats.shared.tracker import Message, MessageTracker
+from forensics.formats.shared.turns import halt_turn
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
-from forensics.model.values import Json, mapping, mappings, moment, number, prose, string
+from forensics.model.values import Json, digest, mapping, mappings, moment, number, prose, string
 from forensics.model.vocabulary import Capability, Pairing
 
 SHOWS: frozenset[Capability] = frozenset(
@@ -28,6 +30,10 @@ ROLES = ("user", "assistant", "toolResult", *_OTHER_ROLES)
 TOOL_STOPPED = ("Command aborted", "Operation aborted")
 REQUEST_STOPPED = ("This operation was aborted", "Request was aborted")
 _HTTP_STATUS = re.compile(r"[45]\d\d(?= )")
+SCRIPT_STOPPED = "Script aborted:"
+EXITED = "Command exited with code"
+BLOCKS = ("text", "thinking", "toolCall", "image")
+_EXIT_CODE = re.compile(rf"{EXITED} (\d{{1,10}})\)?\s*\Z")
 _DEFAULT_RETRIES = 3
 
 
@@ -43,6 +49,15 @@ class _Failure:
     text: str
 
 
+@dataclass
+class Halt:
+    """The harness's own decision to end a turn. The records that follow look like those of a Stop."""
+
+    place: Place
+    reason: str
+    is_stated: bool
+
+
 class Thread:
     def __init__(self, log: Log) -> None:
         self.log = log
@@ -51,13 +66,15 @@ class Thread:
         self.most_retries: float = _DEFAULT_RETRIES
         self.failure: _Failure | None = None
         """An error that a retry may yet get past."""
+        self.halt: Halt | None = None
+        self.tools = TOOLS
         self._retries: list[Event] = []
         self._unread: list[tuple[Message, Place | None, Pairing, str]] = []
         self._was_stopped = self._is_silent = self._has_just_spoken = False
 
     def begin_turn(self, place: Place, turn_id: str | None) -> Event:
         self._was_stopped = self._is_silent = self._has_just_spoken = False
-        self._retries = []
+        self._retries, self.halt = [], None
         self.open_calls.clear()
         return self.log.begin_turn(place, turn_id)
 
@@ -68,16 +85,30 @@ class Thread:
                 self._retries[-1].status = "last"
             status = _HTTP_STATUS.match(failure.text)
             add_api_error(log, failure.place, failure.id, failure.text, int(status[0]) if status else None)
-        if log.turn is not None:
+        if log.turn is not None and self.halt:
+            halt_turn(log, place, self.halt.reason).pairing = None if self.halt.is_stated else "guess"
+        elif log.turn is not None:
             outcome = "aborted" if self._was_stopped else "failed" if failure else "completed"
             name = "unanswered" if self._is_silent and outcome == "completed" else None
             log.add(failure.place if failure else place, "turn_ended", status=outcome, name=name)
-        log.turn = self.failure = None
+        log.turn = self.failure = self.halt = None
 
     def stopped(self, place: Place, id: str | None) -> None:
         if not self._was_stopped and self.log.turn is not None:
             self._was_stopped, self.failure = True, None
-            self.log.add(place, "interrupt_noted", id)
+            if not self.halt:
+                self.log.add(place, "interrupt_noted", id)
+
+    def halted(self, halt: Halt) -> None:
+        """It may be recorded just after the aborted reply, which was then taken for a Stop."""
+        log = self.log
+        if [event.kind for event in log.events[-2:]] == ["interrupt_noted", "turn_ended"]:
+            log.turn = log.events[-1].turn
+            del log.events[-2:]
+            self.halt = halt
+            self.end_turn(halt.place)
+        elif log.turn is not None:
+            self.halt = halt
 
     def written(self, place: Place, message: Message, pairing: Pairing, stored_id: str) -> None:
         """The message has joined the history, where it is safe from the end of the process."""
@@ -116,14 +147,34 @@ class Thread:
     def tool_result(self, place: Place, message: Json) -> None:
         if not (call_id := string(message.get("toolCallId"))):
             return
-        self.open_calls.pop(call_id, None)
-        output, outcome = prose(message.get("content")), "ok"
+        call, details = self.open_calls.pop(call_id, None), mapping(message.get("details"))
+        output, outcome, exit_code = prose(message.get("content")), "ok", number(details.get("exitCode"))
         if message.get("isError") is True:
-            outcome = "aborted" if output.endswith(TOOL_STOPPED) else "error"
+            outcome = "aborted" if output.endswith(TOOL_STOPPED) or f"\n{SCRIPT_STOPPED}" in output else "error"
+            if exited := _EXIT_CODE.search(output[-60:]):
+                exit_code = int(exited[1])
+        elif self.log.engine == openclaw.NAME and (exit_code or openclaw.has_failed(message)):
+            outcome = "error"
+        for nested in mappings(mapping(message.get("nestedCalls")).get("calls")):
+            self._nested_call(place, nested, call)
         if (duration := number(message.get("durationMs"))) is not None:
             how = "its result says how long it ran"
             self.log.add(place, "tool_started", call_id, status="proof", text=how, amount=duration / 1000)
-        add_result(self.log, place, call_id, outcome, output)
+        result = add_result(self.log, place, call_id, outcome, output, exit_code)
+        if outcome == "error" and (reason := string(details.get("error"))):
+            result.text = reason.partition("\n")[0][:SHORT_TEXT]
+
+    def _nested_call(self, place: Place, nested: Json, caller: Event | None) -> None:
+        """A call that a script made. Its caller's result lists it, without its output."""
+        if not (call_id := string(nested.get("id"))):
+            return
+        tool, arguments = string(nested.get("name")), mapping(nested.get("arguments"))
+        began = replace(place, time=place.time and place.time - int(number(nested.get("durationMs")) or 0))
+        self.tools.add_call(self.log, began, call_id, tool, arguments, caller.parent if caller else None)
+        error = string(nested.get("error")) or ""
+        outcome = {"ok": "ok", "error": "error"}.get(string(nested.get("status")) or "", "elided")
+        result = add_result(self.log, place, call_id, "aborted" if error.endswith(TOOL_STOPPED) else outcome, error)
+        result.digest = digest(call_id)  # two results that are not shown must not pass for equal
 
     def _model_was_asked(self, place: Place, was_sent: bool) -> None:
         if was_sent:
@@ -143,6 +194,6 @@ class Thread:
 
     def _call(self, place: Place, call_id: str, block: Json, reply_id: str) -> None:
         arguments = mapping(block.get("arguments"))
-        call = TOOLS.add_call(self.log, place, call_id, string(block.get("name")), arguments, reply_id)
+        call = self.tools.add_call(self.log, place, call_id, string(block.get("name")), arguments, reply_id)
         call.amount = number(arguments.get("timeout")) if call.status == "run" else None
         self.open_calls[call_id] = call

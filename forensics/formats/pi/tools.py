@@ -2,4 +2,6 @@
 
 from forensics.formats.shared.tools import Toolbox
 
-TOOLS = Toolbox("command pattern path", read="read grep find ls", write="edit write", run="bash powershell")
+TOOLS = Toolbox(
+    "command pattern path code", read="read grep find ls", write="edit write", run="bash powershell codemode"
+)

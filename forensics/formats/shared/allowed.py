@@ -2,7 +2,7 @@
 
 from forensics.formats.shared.allow_list import AllowList
 from forensics.formats.shared.envelope import DIRECTION_FIELDS, TIME_FIELDS
-from forensics.formats.shared.errors import PHRASES_BY_CAUSE
+from forensics.formats.shared.errors import OUT_OF_MONEY, PHRASES_BY_CAUSE
 from forensics.formats.shared.reader import COMPANION
 from forensics.model.places import TEXT_LINE
 from forensics.model.values import words
@@ -24,6 +24,7 @@ ALLOW_LIST = AllowList(
         "~~~",
         "\ufffd",
         HOOK_TIMED_OUT,
+        *OUT_OF_MONEY,
         *(phrase for phrases in PHRASES_BY_CAUSE.values() for phrase in phrases),
     ],
     phrase_patterns=[r"^(?:Human:|Assistant:|user(?:[Yy]es|[Oo][Kk]|[Pp]lease|Go)\b|\[)"],

@@ -6,6 +6,11 @@ from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 from forensics.model.values import digest
 
+OUT_OF_MONEY = (
+    *("Key limit exceeded", "usage limit", "spend limit", "spending limit", "quota", "billing hard limit"),
+    *("credit balance", "Insufficient credits", "Insufficient Balance", "budget has been exceeded"),
+)
+"""Providers report these under the status of a bad login or a bad request."""
 PHRASES_BY_CAUSE = {
     "limit": ("usage limit", "rate limit", "rate_limit", "Too Many Requests", "quota"),
     "login": ("access token", "Unauthorized", "authentication", "API key"),
@@ -35,6 +40,8 @@ def add_api_error(
 
 
 def _cause(text: str, http_status: int) -> str | None:
+    if http_status in (0, 400, 401, 403) and any(phrase.lower() in text for phrase in OUT_OF_MONEY):
+        return "limit"
     if cause := "server" if http_status >= 500 else _CAUSE_BY_STATUS.get(http_status):
         return cause
     causes = (cause for cause, phrases in PHRASES_BY_CAUSE.items() if any(p.lower() in text for p in phrases))

@@ -47,8 +47,8 @@ class Program(NamedTuple):
     """A TOML file that describes the forms of its bug tracker."""
     mechanisms: Path | None = None
     """A TOML file that explains faults in the program's own terms, as `forensics.bug_report.mechanisms` describes."""
-    other_trackers: Mapping[str, str] = MappingProxyType({})
-    """The trackers of engines that its logs can name and that have no folder of their own, by engine."""
+    issue_pages: Mapping[str, str] = MappingProxyType({})
+    """Where to report a bug in an engine that its logs can name and that has no folder of its own, by engine."""
     repositories: tuple[str, ...] = ()
     """The starts of the addresses of reports that are about this program and no other."""
     better_logs: Mapping[Capability, str] = MappingProxyType({})

@@ -7,7 +7,7 @@ from enum import IntEnum
 from itertools import chain
 from typing import ClassVar
 
-from forensics.model.events import Log, Richness
+from forensics.model.events import UNNAMED, Log, Richness
 from forensics.model.places import Damage, Item, Place, Source
 from forensics.model.values import Json, mapping
 from forensics.model.vocabulary import Capability
@@ -42,6 +42,8 @@ class Reader:
     variants: ClassVar[dict[str, frozenset[Capability]]] = {}
     """Poorer forms of the format, by title, for the documentation."""
     host: ClassVar[str | None] = None
+    attended: ClassVar[bool | None] = None
+    """True if only a person's client writes this format, and False if only a script asks for it."""
     shares_file_with_stderr: ClassVar[bool] = False
     """If so, a line of plain text is not taken for a lost record."""
     tables: ClassVar[tuple[Table, ...]] = ()
@@ -57,7 +59,8 @@ class Reader:
         self.unsupported: dict[str, Place] = {}
         self.damage: list[tuple[Place, Damage]] = []
         self.joins: set[str] = set()
-        """`<role>:<name>`, shared with files that continue this one (`part`) or answer it (`host`, `engine`)."""
+        """`<role>:<name>`, shared with files that continue this one (`part`), answer it (`host`, `engine`), or only
+        need to be read with it (`with`)."""
 
     @classmethod
     def recognises(cls, record: Json, prefix: str) -> Match:
@@ -92,14 +95,14 @@ class Reader:
     def open_log(self, session_id: str | None, engine: str | None = None) -> Log:
         """A host's reader says which engine it was driving."""
         session_id, engine = session_id or self.made_up_id(), engine or self.engine
-        log = Log(session_id, self.format, engine, self.richness, set(self.shows), self.host)
+        log = Log(session_id, self.format, engine, self.richness, set(self.shows), self.host, attended=self.attended)
         self.logs.append(log)
         return log
 
     def made_up_id(self) -> str:
         """An id for a log that names no session. It survives a moved or growing file."""
         place, record = next(item for item in self.head if type(item[1]) is dict)
-        return "log-" + hashlib.sha256(ascii((place.prefix, _shallow(record))).encode()).hexdigest()[:12]
+        return UNNAMED + hashlib.sha256(ascii((place.prefix, _shallow(record))).encode()).hexdigest()[:12]
 
     def could_not_read(self, place: Place, kind: str, message: str) -> None:
         """For a record whose content stays unread. It is listed as a problem, and no absence is proven across it."""

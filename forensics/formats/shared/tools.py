@@ -1,6 +1,7 @@
 """What a tool call acts on, and what it can change. Severity follows from the effect."""
 
 import re
+from itertools import islice
 
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
@@ -13,6 +14,16 @@ _READS = (
 )
 _READ_ONLY_COMMAND = re.compile(rf"(?:\s*+{_READS}(?:[ \t](?:2>&1|2>/dev/null|[^;&|<>`$\n])*+)?(?:&&|\|\|?|;|\n|$))++")
 _FIRST_VERB = re.compile(rf"\s*({_READS})")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_NAMES_A_FAILURE = re.compile(
+    r"(?:Error|Exception):|\b(?:FAIL|FAILED|ERROR|[Ee]rror|[Ff]ailed|[Ff]atal|denied|[Cc]annot|timed out|not found)\b"
+    r"|No such file"
+)
+_SAYS_NOTHING = re.compile(
+    r"\W*|(?:Exit [Cc]ode|Wall time|Output|Total output lines):?[ \d.-]*(?:seconds)?|</?\w+>|Script \w+:?"
+    r"|Warning: truncated output.*"
+)
+_SEARCHED_FOR_A_REASON = 8_000
 
 
 def reading_verb(command: str) -> str | None:
@@ -47,12 +58,38 @@ class Toolbox:
                 target = value
                 break
         effect = self.effects.get(tool or "", "other")
+        if effect == "write":
+            patches = [target] if target else [value for value in arguments.values() if type(value) is str]
+            return effect, patched_files("\n".join(patches)) or target
         if effect == "run" and target and (verb := reading_verb(target)):
             effect = "wait" if verb == "sleep" else "read"
-        return effect, target
+        return effect, target or _summary(arguments)[:SHORT_TEXT] or None
 
 
-def add_result(log: Log, place: Place, call_id: str, outcome: str, output: str) -> Event:
-    """Only a failure's text is kept: a success can be re-read from the source, and is most of a log's bulk."""
+def patched_files(patch: str) -> str:
+    return ", ".join(dict.fromkeys(_PATCHED_FILE.findall(patch)))
+
+
+def _summary(value: object, depth: int = 4) -> str:
+    """What tells one call from another, for a tool with no known field: its first few values."""
+    if isinstance(value, dict | list):
+        items = islice(value.values() if isinstance(value, dict) else value, 4 if depth else 0)
+        return " ".join(filter(None, (_summary(item, depth - 1) for item in items)))
+    return "" if value is None or type(value) is bool else str(value)[:SHORT_TEXT].strip()
+
+
+def add_result(
+    log: Log, place: Place, call_id: str, outcome: str, output: str, exit_code: float | None = None
+) -> Event:
+    """Only a failure's reason is kept: a success can be re-read from the source, and is most of a log's bulk."""
     text = None if outcome == "ok" else output[:SHORT_TEXT]
-    return log.add(place, "tool_result", call_id, status=outcome, text=text, digest=digest(output))
+    if outcome == "error":
+        text = _reason(output) or (f"Exit code {exit_code:.0f}" if exit_code else text)
+    return log.add(place, "tool_result", call_id, status=outcome, text=text, digest=digest(output), amount=exit_code)
+
+
+def _reason(output: str) -> str:
+    """The first line that names a failure, or else the first that says anything."""
+    stripped = map(str.strip, output[:_SEARCHED_FOR_A_REASON].splitlines())
+    lines = [line for line in stripped if not _SAYS_NOTHING.fullmatch(line)]
+    return next(filter(_NAMES_A_FAILURE.search, lines), lines[0] if lines else "")[:SHORT_TEXT]

@@ -25,6 +25,7 @@ class ProviderLogReader(HostedReader):
     """
 
     format = "t3-provider-log"
+    attended = True
     title = "T3 Code provider log, V2"
     variants: ClassVar = {"T3 Code provider log, V1": SDK_SHOWS - {"host_input", "queue", "interrupt_receipts"}}
 

@@ -17,6 +17,7 @@ class _TypedMessages(DatabaseReader):
 
     engine = "claude-code"
     host = "t3-code"
+    attended = True
     richness = Richness.HOST_STATE
     shows = frozenset()
 

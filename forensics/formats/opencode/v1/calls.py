@@ -63,7 +63,8 @@ class Call:
         if self._subagent:
             status = {"ok": "completed", "aborted": "killed"}.get(outcome, "failed")
             self._log.add(place, "task_ended", self._subagent, parent=self.id, status=status)
-        self.result = add_result(self._log, place, self.id, outcome, output)
+        exit_code = number(mapping(state.get("metadata")).get("exit"))
+        self.result = add_result(self._log, place, self.id, outcome, output, exit_code)
 
 
 def _outcome(state: Json, output: str) -> str:

@@ -15,6 +15,7 @@ from forensics.formats.shared.errors import add_api_error
 from forensics.formats.shared.reader import Reader
 from forensics.formats.shared.replies import add_reply_text
 from forensics.formats.shared.tracker import PERSON, SYSTEM, Author, MessageTracker
+from forensics.formats.shared.turns import name_turns
 from forensics.model.events import SHORT_TEXT, Event
 from forensics.model.places import Place
 from forensics.model.values import Json, mapping, moment, number, string, words
@@ -72,6 +73,7 @@ class Session:
         self.describe(info)
         if parent_id:
             self.log.agent = own_id
+            reader.joins.add(f"with:{own_id}")
             self.log.add(at(place, mapping(info.get("time")).get("created")), "agent_started", own_id)
 
     def describe(self, info: Json) -> None:
@@ -179,6 +181,7 @@ class Session:
             if not reply.is_over:
                 self._keep_text(reply)
         self.tracker.finish(last)
+        name_turns(self.log)
 
     def _answered(self, place: Place, reply: Reply) -> Event:
         if reply.event is None:

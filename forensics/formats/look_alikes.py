@@ -1,0 +1,21 @@
+"""Programs that have no reader, and whose logs could pass for those of one that has."""
+
+from collections.abc import Iterable
+
+from forensics.model.values import Json, mapping
+
+
+def unsupported_program(records: Iterable[Json]) -> str | None:
+    """The program that wrote these opening records, in words, if they show that no reader is meant for them."""
+    return next(filter(None, map(_writer_of, records)), None)
+
+
+def _writer_of(record: Json) -> str | None:
+    kind, message = record.get("type"), mapping(record.get("message"))
+    if kind == "session_start" and "id" in record and ("title" in record or "owner" in record):
+        return "Factory Droid"
+    if kind == "session.start" and "copilotVersion" in mapping(record.get("data")):
+        return "GitHub Copilot CLI"
+    if "parentUuid" in record and "parts" in message and "content" not in message:
+        return "Qwen Code"
+    return None

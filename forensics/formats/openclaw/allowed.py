@@ -1,0 +1,16 @@
+"""What redaction keeps of OpenClaw's records, beyond Pi's."""
+
+from forensics.formats.openclaw import dialect
+from forensics.formats.shared.allow_list import AllowList
+from forensics.model.values import words
+
+ALLOW_LIST = AllowList(
+    keys=words("customType data details error ok provider status"),
+    value_paths=["message.details.exitCode"],
+    words={*dialect.TOOLS.effects, *dialect.FAILED, *dialect.ABORTS, dialect.MODEL_SNAPSHOT, dialect.PROMPT_ERROR},
+    phrases=[*dialect.OWN_PROMPTS, *dialect.TIME_OUTS],
+    phrase_patterns=[
+        r"^System(?: \(untrusted\))?:",
+        r"^\[(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d{4}-[\d :-]{11,14} [A-Z]{3}[+\d:-]{0,6}\]",
+    ],
+)

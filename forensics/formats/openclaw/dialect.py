@@ -1,0 +1,65 @@
+"""What OpenClaw adds to Pi's sessions: its own entries, prompts and tools."""
+
+import re
+
+from forensics.formats.shared.tools import Toolbox
+from forensics.model.values import Json, mapping, string
+
+NAME = "openclaw"
+MODEL_SNAPSHOT, PROMPT_ERROR = "model-snapshot", "openclaw:prompt-error"
+OWN_PROMPTS = (
+    *("[cron:", "Read HEARTBEAT.md", "[OpenClaw heartbeat poll]", "[Subagent Context]", "Pre-compaction memory flush"),
+    *("A new session was started via /new", "A scheduled reminder has been triggered"),
+    *("An async command you ran earlier has completed", "[System Message]", "OpenClaw runtime context (internal)"),
+)
+FAILED = ("error", "failed", "forbidden", "timeout")
+ABORTS, TIME_OUTS = ("aborted", "This operation was aborted"), ("timed out", "idle timeout")
+TOOLS = Toolbox(
+    "command path file_path url targetUrl query task pattern",
+    read="""
+        read grep find ls web_search web_fetch memory_search memory_get image pdf
+        sessions_list sessions_history session_status agents_list
+    """,
+    write="edit write apply_patch",
+    run="exec bash",
+    agent="sessions_spawn",
+    wait="process sessions_yield",
+)
+# Queued events and the time can stand ahead of a prompt.
+_PREAMBLE = re.compile(r"(?:System[^\n:]{0,20}: [^\n]*\n+)*(?:\[\w{3} \d{4}-[^\]\n]*\] )?")
+_MINUTE_MS, _TIMER_SLACK_MS = 60_000, 2_000
+
+
+def is_own_entry(entry: Json) -> bool:
+    kind = string(entry.get("customType")) or ""
+    return kind == MODEL_SNAPSHOT or kind.startswith(NAME) or f".{NAME}" in (string(entry.get("cwd")) or "")
+
+
+def is_own_prompt(text: str) -> bool:
+    """Its scheduler, its heartbeat and its other machinery all write as the user."""
+    preamble = _PREAMBLE.match(text)
+    return text.startswith(OWN_PROMPTS, preamble.end() if preamble else 0)
+
+
+def is_own_reply(message: Json) -> bool:
+    """It stores what it sent to a chat by itself as a reply, though no model wrote it."""
+    return message.get("provider") == NAME
+
+
+def has_failed(result: Json) -> bool:
+    """Its tools report a failure in their details, and leave `isError` false."""
+    details = mapping(result.get("details"))
+    return details.get("status") in FAILED or details.get("ok") is False
+
+
+def time_limit_reached(error: str, running_ms: int | None) -> tuple[str, bool] | None:
+    """For a prompt's error: why OpenClaw ended the run, and whether the error itself says so.
+
+    A person's Stop and the time limit are both just `aborted`. The limit falls a whole number of minutes into the run.
+    """
+    if any(phrase in error for phrase in TIME_OUTS):
+        return error, True
+    minutes = round((running_ms or 0) / _MINUTE_MS)
+    if error in ABORTS and minutes and abs((running_ms or 0) - minutes * _MINUTE_MS) <= _TIMER_SLACK_MS:
+        return f"It was aborted at a time limit of {minutes * 60} s.", False
+    return None

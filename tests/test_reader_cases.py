@@ -1,0 +1,222 @@
+"""Small constructed logs, each with one thing that a reader could miss or misread."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from helpers import SAMPLES, only, read, run, scan_json, write
+from pins import PINNED
+
+import forensics
+from forensics.formats.registry import PROGRAMS, readers, usual_locations
+from forensics.ingest.preview import preview
+from forensics.ingest.read import read as read_input
+from forensics.ingest.records import records
+from forensics.ingest.together import read_together
+from forensics.ingest.usual_folders import discover
+from forensics.redaction.redactor import Redactor
+
+CASES = Path(__file__).with_name("reader_cases")
+OTHER_PROGRAMS = Path(__file__).with_name("other_programs")
+OPENCODE_DATABASES = ("tool-result-missing/fires/opencode-1", "message-lost/fires/opencode")
+each_case = pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda case: case.name)
+
+
+def sources_in(path):
+    return [source for file in discover([str(path)]).files for source, _ in preview(file)]
+
+
+def logs_in(path):
+    readings, logs = read_together(sources_in(path))
+    assert [problem for reading in readings for problem in reading.problems] == []
+    return logs
+
+
+def events_in(path, *kinds):
+    return [event for log in logs_in(path) for event in log.events if event.kind in kinds]
+
+
+def records_of(case):
+    return read(only((CASES / case).iterdir()))
+
+
+@each_case
+def test_a_cases_events(case, pins):
+    fields = ("turn", "name", "status", "amount", "context_tokens", "cached_tokens", "pairing")
+    lines = []
+    for log in logs_in(case):
+        lines.append(f"{log.engine} session={log.session_id} agent={log.agent} attended={log.attended}")
+        for event in log.events:
+            values = [f"{name}={value}" for name in fields if (value := getattr(event, name)) is not None]
+            text = [repr(event.text[:60])] if event.text else []
+            lines.append("  ".join(["", f"{event.place.line}", event.kind, *values, *text]))
+    pins.check(PINNED / "reader_cases" / f"{case.name}.txt", "\n".join(lines) + "\n")
+
+
+@each_case
+def test_redaction_keeps_every_fact(case, tmp_path):
+    def facts(path):
+        logs = logs_in(path)
+        of_events = [
+            (e.kind, e.turn, e.place.time, e.amount, e.context_tokens, e.cached_tokens)
+            + (() if e.kind == "tool_called" else (e.status,))
+            + ((e.name,) if e.kind.startswith(("turn_", "message_")) else ())
+            for log in logs
+            for e in log.events
+        ]
+        of_logs = [(log.engine in PROGRAMS and log.engine, log.attended) for log in logs]
+        return len({log.session_id for log in logs}), of_logs, of_events
+
+    redactor = Redactor()
+    for source in sources_in(case):
+        reader = readers()[read_input([source]).format]
+        redacted = [redactor.record(record, reader.frame_path(record)) for _, record in records([source])]
+        write(tmp_path / Path(source.path).name, redacted)
+    assert facts(tmp_path) == facts(case)
+
+
+def test_the_story_has_notices_and_the_calls_have_exit_codes():
+    scan = forensics.scan([CASES / "gemini-gets-past-malformed-call", CASES / "gemini-exit-code"], cache=False)
+    assert forensics.sql("SELECT DISTINCT speaker FROM story WHERE kind = 'notice'", scan).rows() == [("harness",)]
+    assert forensics.sql("SELECT outcome FROM tool_calls WHERE exit_code = 1", scan).rows() == [("error",)]
+
+
+def test_a_call_that_is_written_after_the_cancel_began_with_the_reply_before():
+    call, result, stop, *_ = events_in(CASES / "gemini-cancelled-call", "tool_called", "tool_result", "interrupt_noted")
+    assert (result.place.time - call.place.time, stop.kind) == (130_150, "interrupt_noted")
+
+
+def test_a_cursor_prompt_has_the_time_that_it_carries():
+    assert only(events_in(CASES / "cursor-time", "turn_started")).place.time == 1_780_338_000_000  # 18:20 UTC
+
+
+@pytest.mark.parametrize(
+    ("time", "error", "is_late", "ending"),
+    [
+        ("09:05:23", "aborted", False, ("aborted", None)),
+        ("09:05:23", "LLM idle timeout (120s): no response from model", False, ("failed", "halted")),
+        ("09:11:40", "aborted", True, ("failed", "halted")),
+    ],
+)
+def test_openclaws_time_limit_is_told_from_a_stop(time, error, is_late, ending, tmp_path):
+    entries = records_of("openclaw-time-limit")
+    entries[7]["timestamp"], entries[7]["data"]["error"] = f"2026-06-01T{time}.050Z", error
+    if is_late:
+        entries[7], entries[8] = entries[8], entries[7]
+    path = write(tmp_path / "session.jsonl", entries)
+    assert [(end.status, end.name) for end in events_in(path, "turn_ended")][1] == ending
+    assert len(events_in(path, "interrupt_noted")) == (ending[0] == "aborted")
+
+
+def test_nobody_attends_a_scheduler_or_codex_exec(tmp_path):
+    write(tmp_path / "openclaw.jsonl", records_of("openclaw-scheduler")[:-2])
+    rollout = records_of("codex-tokens")
+    rollout[0]["payload"] |= {"source": "exec", "originator": "Codex Desktop"}
+    write(tmp_path / "rollout.jsonl", rollout)
+    assert [log.attended for log in logs_in(tmp_path)] == [False, False]
+
+
+def test_a_subagents_subagent_is_in_the_same_session(tmp_path):
+    shutil.copytree(CASES / "codex-subagent", tmp_path, dirs_exist_ok=True)
+    meta, *rest = read(max(tmp_path.iterdir()))
+    meta["payload"]["source"]["subagent"]["thread_spawn"]["parent_thread_id"] = meta["payload"]["id"]
+    meta["payload"]["id"] = "00000000-0000-4000-8000-00000000abcd"
+    write(tmp_path / "grandchild.jsonl", [meta, *rest])
+    assert len(forensics.scan(tmp_path, cache=False).sessions) == 1
+
+
+def codex_fork(original):
+    meta = original[0]["payload"]
+    return [original[0] | {"payload": meta | {"id": "fork", "forked_from_id": meta["id"]}}, *original]
+
+
+def pi_fork(original):
+    _, header, *entries = original
+    return [header | {"id": "fork", "parentSession": f"/sessions/2026_{header['id']}.jsonl"}, *entries]
+
+
+@pytest.mark.parametrize(("case", "fork"), [("codex-tokens", codex_fork), ("pi-title", pi_fork)])
+def test_what_a_fork_copied_counts_once_and_is_kept_if_its_origin_is_not_read(case, fork, tmp_path):
+    write(tmp_path / "fork.jsonl", fork(records_of(case)))
+    assert len(events_in(tmp_path, "tool_called")) == 1
+    write(tmp_path / "origin.jsonl", records_of(case))
+    counts = "SELECT (SELECT count(*) FROM tool_calls), (SELECT count(*) FROM messages)"
+    assert forensics.sql(counts, tmp_path).rows() == [(1, 1)]
+
+
+def test_a_stopped_pi_script_is_aborted_and_its_write_is_a_call(tmp_path):
+    entries = records_of("pi-title")
+    result = next(entry["message"] for entry in entries if entry.get("message", {}).get("role") == "toolResult")
+    text = "Script failed\nWall time 1.0 seconds\nOutput:\nScript error:\nScript aborted: Execution aborted"
+    nested = {"id": "call/1", "name": "write", "arguments": {"path": "a.txt"}, "status": "ok", "durationMs": 3}
+    result |= {"isError": True, "content": [{"type": "text", "text": text}], "nestedCalls": {"calls": [nested]}}
+    _, *rest = events_in(write(tmp_path / "session.jsonl", entries), "tool_called", "tool_result")
+    assert [event.status for event in rest] == ["write", "ok", "aborted"] and rest[0].text == "a.txt"
+
+
+@pytest.mark.parametrize("waits_for_the_answer", [True, False])
+def test_a_prompt_after_a_new_pi_session_counts_once(waits_for_the_answer, tmp_path):
+    entries = records_of("pi-title")
+    prompt = next(entry["message"] for entry in entries if entry.get("message", {}).get("role") == "user")
+    answer = ("stdout", {"type": "response", "command": "new_session", "success": True})
+    sending = ("stdin", {"type": "prompt", "message": prompt["content"][0]["text"]})
+    frames = [
+        ("stdout", {"type": "response", "command": "get_state", "success": True, "data": {"sessionId": "earlier"}}),
+        ("stdin", {"type": "new_session"}),
+        *([answer, sending] if waits_for_the_answer else [sending, answer]),
+        ("stdout", {"type": "agent_start"}),
+        ("stdout", {"type": "message_end", "message": prompt}),
+    ]
+    write(tmp_path / "capture.jsonl", [{"ts": prompt["timestamp"], "dir": way, "msg": frame} for way, frame in frames])
+    write(tmp_path / "session.jsonl", entries)
+    assert forensics.sql("SELECT session_id FROM messages", tmp_path).rows() == [(entries[1]["id"],)]
+
+
+def test_a_session_that_is_only_in_the_older_tables_is_read(tmp_path):
+    older, newer = (SAMPLES / story / "opencode.db" for story in OPENCODE_DATABASES)
+    both = shutil.copyfile(newer, tmp_path / "opencode.db")
+    with closing(sqlite3.connect(both)) as database:
+        database.execute("ATTACH ? AS older", [str(shutil.copyfile(older, tmp_path / "older.db"))])
+        for table in ("session", "message", "part"):
+            database.execute(f"CREATE TABLE {table} AS SELECT * FROM older.{table}")
+    assert {log.format for log in logs_in(both)} == {"opencode-1-database", "opencode-database"}
+
+
+def test_what_opencode_2_stores_beside_prompts_and_replies_is_read(tmp_path):
+    export = json.loads((SAMPLES / OPENCODE_DATABASES[1] / "export.json").read_bytes())
+    kinds = ("compaction", "model-switched", "shell", "synthetic")
+    export["data"]["messages"] = [{"id": kind, "type": kind, "text": "Go on.", "command": "ls"} for kind in kinds]
+    events = only(logs_in(write(tmp_path / "export.json", [export]))).events
+    assert [event.kind for event in events] == ["compaction", "command_ran", "notice", "message_delivered"]
+
+
+@pytest.mark.parametrize(("name", "program"), [("qwen.jsonl", "Qwen Code"), ("droid.jsonl", "Factory Droid")])
+def test_another_programs_log_is_named_and_gets_no_all_clear(name, program):
+    assert program in run("scan", OTHER_PROGRAMS / name, code=2).err
+
+
+def test_a_look_alike_that_nobody_knows_is_listed_even_in_a_folder(tmp_path):
+    kinds = ("session.opened", "person.said", "model.said", "tool.ran")
+    write(tmp_path / "unknown.jsonl", [{"type": kind, "id": kind, "data": {}} for kind in kinds])
+    write(tmp_path / "known.jsonl", records_of("codex-tokens"))
+    assert only(scan_json(tmp_path)["problems"])["kind"] == "unrecognised-program"
+
+
+def test_logs_are_found_where_a_setting_or_a_sandbox_moved_them(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setenv("CURSOR_DATA_DIR", str(tmp_path / "cursor"))
+    write(tmp_path / ".pi/agent/settings.json", [{"sessionDir": "~/moved"}])
+    logs = (
+        ".openclaw/agents/main/sessions",
+        ".cache/.gemini/tmp/demo/chats",
+        "cursor/projects/demo/agent-transcripts",
+        "moved/a.jsonl",
+    )
+    for log in logs:
+        write(tmp_path / log, [])
+    found = {Path(path) for location in usual_locations() for path in location.paths}
+    assert found >= {tmp_path / log for log in logs}
