@@ -125,7 +125,8 @@ def test_a_subagents_subagent_is_in_the_same_session(tmp_path):
     meta["payload"]["source"]["subagent"]["thread_spawn"]["parent_thread_id"] = meta["payload"]["id"]
     meta["payload"]["id"] = "00000000-0000-4000-8000-00000000abcd"
     write(tmp_path / "grandchild.jsonl", [meta, *rest])
-    assert len(forensics.scan(tmp_path, cache=False).sessions) == 1
+    counts = "SELECT count(DISTINCT session_id), count(*), count(*) FILTER (author = 'person') FROM messages"
+    assert forensics.sql(counts, tmp_path).rows() == [(1, 3, 1)]
 
 
 def codex_fork(original):

@@ -46,7 +46,7 @@ ALLOW_LIST = AllowList(
     },
     word_patterns=[
         r"gpt-\d(?:\.\d{1,2})?(?:-(?:codex|mini|max|spark)){0,2}",
-        r"(?:project|organization|workspace|user)_?[sS]pend_?[lL]imit_?[eE]xceeded",
+        r"(?:api_?[kK]ey|project|organization)_?[sS]pend_?[lL]imit_?[eE]xceeded",
     ],
     phrases=[
         *(*OWN_PROMPTS, *FAILURES, *REFUSALS, *SCRIPT_HEADERS),

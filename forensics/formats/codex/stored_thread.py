@@ -70,7 +70,7 @@ class StoredThread:
             self._ensure_reply(place)
         elif kind == "agent_message":  # from another agent; it may come as the model finishes, and need no answer
             self._reply = None
-            add_unqueued_message(self.log, place, place.record_id, prose(item.get("content")), SYSTEM)
+            self._add_message(place, place.record_id, prose(item.get("content")), SYSTEM)
         elif kind == "message":
             text = prose(item.get("content"))
             if item.get("role") == "assistant":
@@ -179,6 +179,11 @@ class StoredThread:
         if self._lone_compaction:
             self._lone_compaction.status, self._lone_compaction = "auto", None
         self._reply, self._owes_reply, self._has_context = None, True, True
+        self._add_message(place, message_id, text, author)
+
+    def _add_message(self, place: Place, message_id: str | None, text: str, author: Author) -> None:
+        if self.log.agent and not message_id:  # its position alone could be that of a message in the parent's file
+            message_id = f"{self.log.agent}-{place.seq}"
         add_unqueued_message(self.log, place, message_id, text, author)
 
     def _ensure_reply(self, place: Place) -> Event:
