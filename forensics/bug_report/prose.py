@@ -5,6 +5,7 @@ import re
 from forensics.model.events import SHORT_TEXT
 from forensics.redaction.disclosure import Disclosure
 from forensics.redaction.redactor import STAND_IN, Redactor
+from forensics.redaction.tables import origin_of
 from forensics.store.warehouse import Warehouse
 from forensics.support.text import counted
 
@@ -15,10 +16,10 @@ WHERE kind = 'tool_called' AND name IS NOT NULL
 GROUP BY name
 """
 _TEXTS = """
-SELECT text, bool_or(starts_with(kind, 'message_')) AS is_message, max(length(coalesce(full_text, text))) AS characters
+SELECT text, kind, starts_with(kind, 'message_') AS is_message, max(length(coalesce(full_text, text))) AS characters
 FROM events
 WHERE text IS NOT NULL AND kind <> 'reply' AND NOT starts_with(kind, 'tool_')
-GROUP BY text
+GROUP BY text, kind
 ORDER BY is_message
 """
 _QUOTED_CHARACTERS = 90  # as in the macro `quoted`
@@ -33,7 +34,8 @@ class Paraphraser:
         self._disclosure = disclosure
         self._tools = {disclosure.text(row["name"]): row["effect"] for row in private.select(_TOOLS)}
         self._texts = {
-            disclosure.text(row["text"])[:_QUOTED_CHARACTERS].replace("\n", " "): row for row in private.select(_TEXTS)
+            disclosure.text(row["text"], origin_of(row["kind"]))[:_QUOTED_CHARACTERS].replace("\n", " "): row
+            for row in private.select(_TEXTS)
         }
         tools = "|".join(map(re.escape, self._tools)) or "(?!)"
         self._private = re.compile(rf'(?:(?<!\w)(?<!background )({tools}) )?"([^"]*)"|{STAND_IN.pattern}')

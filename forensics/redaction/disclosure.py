@@ -1,8 +1,18 @@
 """How much of the logs a page or a bundle shows: all of it, all but secrets, or only what a program wrote itself."""
 
+from enum import IntEnum
 from typing import Protocol
 
 from forensics.model.values import Json
+
+
+class Origin(IntEnum):
+    """Where a text comes from. The higher it is, the more of a program's phrases are kept in it."""
+
+    PROSE = 0
+    """A person or a model may have written it, so a phrase such as "API key" is theirs, and private."""
+    RESULT = 1
+    ERROR = 2
 
 
 class Disclosure(Protocol):
@@ -12,7 +22,7 @@ class Disclosure(Protocol):
     def record(self, record: Json, frame_path: tuple[str, ...] = ()) -> Json:
         """`frame_path` leads to the engine's frame, where the record is an envelope around one."""
 
-    def text(self, text: str) -> str: ...
+    def text(self, text: str, origin: Origin = Origin.PROSE) -> str: ...
 
     def word(self, text: str) -> str:
         """For an id or a name, which stays in one piece."""
@@ -31,7 +41,7 @@ class Unredacted:
     def record(self, record: Json, frame_path: tuple[str, ...] = ()) -> Json:
         return record
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, origin: Origin = Origin.PROSE) -> str:
         return text
 
     def word(self, text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from forensics.model.values import Json
+from forensics.redaction.disclosure import Origin
 from forensics.redaction.stand_ins import DEEPEST, StandIns
 from forensics.support.secrets import SECRET_FLAG, SECRET_NAME, without_secrets
 
@@ -35,7 +36,7 @@ class Masker:
     def prefix(self, prefix: str) -> str:
         return self.text(prefix)
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, origin: Origin = Origin.PROSE) -> str:
         text = _EMAIL.sub(lambda match: self._hidden(match[0]), without_secrets(text, self._hidden))
         return _HOME.sub("~", text)
 

@@ -1,10 +1,11 @@
 """Redacts the tables, so that rules and views can tell a finding again without any private word."""
 
 from collections.abc import Callable
+from functools import partial
 
 import polars as pl
 
-from forensics.redaction.disclosure import Disclosure
+from forensics.redaction.disclosure import Disclosure, Origin
 from forensics.store.frames import Frames
 
 # In these kinds of event the reader wrote the column, and not the log.
@@ -21,10 +22,20 @@ def redact_tables(disclosure: Disclosure, frames: Frames) -> Frames:
     for column in ("session_id", "id", "parent", "agent", "record_id", "logged_id"):
         events = _replaced(events, column, disclosure.word)
     events = _replaced(events, "name", disclosure.text, unless=_OWN_NAME)
-    events = _replaced(events, "text", disclosure.text, unless=_OWN_TEXT)
+    for origin in Origin:
+        kinds = [kind for kind in events["kind"].unique() if origin_of(kind) is origin]
+        is_other = _OWN_TEXT | ~pl.col("kind").is_in(kinds)
+        events = _replaced(events, "text", partial(disclosure.text, origin=origin), unless=is_other)
     events = _replaced(events, "record_version", disclosure.version)
     events = _replaced(events, "stored_row", lambda row: "a stored row")
     return frames | {"logs": logs, "events": events.with_columns(full_text=pl.lit(None, pl.String))}
+
+
+def origin_of(kind: str) -> Origin:
+    """Of the text of an event of this kind."""
+    if kind.startswith("api_") or kind in ("turn_ended", "task_ended"):
+        return Origin.ERROR
+    return Origin.RESULT if kind in ("tool_result", "hook_failed") else Origin.PROSE
 
 
 def _replaced(

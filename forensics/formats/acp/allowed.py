@@ -37,5 +37,6 @@ ALLOW_LIST = AllowList(
         """),
     },
     phrases=[*STOPPED_COMMAND, "Internal error", "Authentication required"],
+    result_fields=["sessionUpdate=tool_call", "sessionUpdate=tool_call_update"],
     command_keys=["command", "title"],
 )

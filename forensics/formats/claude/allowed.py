@@ -1,5 +1,7 @@
 """What redaction keeps of Claude Code's records."""
 
+import re
+
 from forensics.formats.claude import known, markers
 from forensics.formats.claude.side import debug_lines, diagnostics
 from forensics.formats.claude.stream.control import ENGINE_REQUESTS
@@ -106,11 +108,9 @@ ALLOW_LIST = AllowList(
         *words("invalid_request_error authentication_error permission_error rate_limit_error overloaded_error"),
         "Request timed out",
         "Stream closed",
-        markers.CONTINUE,
         markers.CORRECTION,
         markers.FEEDBACK,
         markers.REFUSED_SUMMARY,
-        markers.STOP_HOOK_FEEDBACK,
         markers.TASK_NOTE,
         markers.ABORTED_REQUEST,
         markers.THRASHING,
@@ -129,10 +129,17 @@ ALLOW_LIST = AllowList(
     ],
     phrase_patterns=[
         rf"{markers.API_ERROR}(?:: [45]\d\d\b)?",
-        rf"(?<![^>])(?:{_COMMANDS})(?![^\s<])",
         r"^[45]\d\d(?= Overloaded)",
         r"^Exit code \d{1,3}$",
     ],
+    own_messages=[markers.CONTINUE, markers.STOP_HOOK_FEEDBACK],
+    message_patterns=[rf"(?<![^>])(?:{_COMMANDS})(?![^\s<])"],
+    error_texts=[rf"<\w+-notification>[\s\S]*<result>(?:{'|'.join(map(re.escape, markers.ERROR_OPENINGS))})"],
+    error_fields=[
+        f"model={markers.SYNTHETIC_MODEL}",
+        *words("isApiErrorMessage=True is_api_error_message=True is_error=True"),
+    ],
+    result_fields=words("type=tool_result toolUseResult tool_use_result hookErrors stderr"),
     command_keys=["command"],
     routine_keys=words("""
         capabilities cc_version claude_code_version cwd description duration_ms entrypoint isSidechain model num_turns

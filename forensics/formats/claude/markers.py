@@ -73,7 +73,7 @@ CAUSE_BY_ERROR_FIELD = {
     "authentication_failed": "login",
     "server_error": "server",
 }
-_ERROR_OPENINGS = (API_ERROR, "Request timed out", *(text for texts in ERRORS_BY_CAUSE.values() for text in texts))
+ERROR_OPENINGS = (API_ERROR, "Request timed out", *(text for texts in ERRORS_BY_CAUSE.values() for text in texts))
 _HTTP_STATUS = re.compile(rf"{API_ERROR}(?: \([^()]*\))?:? \(?(\d{{3}})\b")
 
 
@@ -94,7 +94,7 @@ def author_of(text: str, record: Json, by_default: Author) -> Author:
 
 def reads_as_api_error(text: str) -> bool:
     """For a subagent's result, where no flag says so."""
-    return text.startswith(_ERROR_OPENINGS)
+    return text.startswith(ERROR_OPENINGS)
 
 
 def cause_of(error: str, field: object) -> str | None:

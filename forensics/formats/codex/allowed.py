@@ -49,7 +49,7 @@ ALLOW_LIST = AllowList(
         r"(?:api_?[kK]ey|project|organization)_?[sS]pend_?[lL]imit_?[eE]xceeded",
     ],
     phrases=[
-        *(*OWN_PROMPTS, *FAILURES, *REFUSALS, *SCRIPT_HEADERS),
+        *(*FAILURES, *REFUSALS, *SCRIPT_HEADERS),
         "You've hit your usage limit",
         "Your access token could not be refreshed",
         "because your refresh token was revoked.",
@@ -64,6 +64,9 @@ ALLOW_LIST = AllowList(
         r'^\{"agent_id": ?"|(?<=-[0-9a-f]{12})"(?=[,}])',
         r"^(?:Process exited with code|Exit code:) -?\d{1,3}$",
     ],
+    own_messages=OWN_PROMPTS,
+    error_fields=["type=stream_error"],
+    result_fields=["aggregatedOutput", "contentItems"],
     command_keys=["cmd", "command"],
     json_keys=["arguments"],
     routine_keys=words(

@@ -39,7 +39,7 @@ ALLOW_LIST = AllowList(
     },
     word_patterns=[r"composer-\d(?:\.\d)?(?:-fast)?"],
     phrases=[*transcript.QUERY_TAGS, transcript.STOPPED],
-    phrase_patterns=[transcript.TIMESTAMP],
+    message_patterns=[transcript.TIMESTAMP],
     command_keys=["command"],
     json_keys=["params", "rawArgs"],
 )

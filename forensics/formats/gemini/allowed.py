@@ -22,8 +22,10 @@ ALLOW_LIST = AllowList(
     word_patterns=[r"gemini-\d(?:\.\d)?-(?:pro|flash)(?:-lite)?(?:-preview)?"],
     phrases=[
         *(wording.API_ERROR, wording.TURN_STOPPED, wording.NO_REPLY, *wording.HALTS),
-        *(*wording.OWN_MESSAGES, *wording.PLACEHOLDERS, *wording.REFUSED, *wording.STOPPED),
+        *(*wording.PLACEHOLDERS, *wording.REFUSED, *wording.STOPPED),
     ],
     phrase_patterns=[wording.HTTP_STATUS, r"^Exit Code: -?\d{1,3}$"],
+    own_messages=wording.OWN_MESSAGES,
+    result_fields=["type=info"],
     command_keys=["command"],
 )

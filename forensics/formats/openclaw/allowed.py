@@ -8,8 +8,9 @@ ALLOW_LIST = AllowList(
     keys=words("customType data details error ok provider status"),
     value_paths=["message.details.exitCode"],
     words={*dialect.TOOLS.effects, *dialect.FAILED, *dialect.ABORTS, dialect.MODEL_SNAPSHOT, dialect.PROMPT_ERROR},
-    phrases=[*dialect.OWN_PROMPTS, *dialect.TIME_OUTS],
-    phrase_patterns=[
+    error_phrases=dialect.TIME_OUTS,
+    own_messages=dialect.OWN_PROMPTS,
+    message_patterns=[
         r"^System(?: \(untrusted\))?:",
         r"^\[(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d{4}-[\d :-]{11,14} [A-Z]{3}[+\d:-]{0,6}\]",
     ],

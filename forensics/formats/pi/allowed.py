@@ -29,6 +29,8 @@ ALLOW_LIST = AllowList(
     },
     phrases=[*TOOL_STOPPED, *REQUEST_STOPPED, SCRIPT_STOPPED],
     phrase_patterns=[r"^[45]\d\d(?= \{| status code| Key limit| (?:429 )?Too Many Requests)", rf"{EXITED} \d{{1,3}}$"],
+    error_fields=["errorMessage"],
+    result_fields=["role=toolResult", "type=tool_execution_end"],
     command_keys=["command"],
     routine_keys=words("parentId responseId"),
 )

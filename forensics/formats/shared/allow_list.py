@@ -23,9 +23,21 @@ class AllowList:
     word_patterns: Collection[str] = ()
     """Regular expressions for whole values, such as the names of models."""
     phrases: Collection[str] = ()
-    """Its fixed sentences and tags, which are kept wherever they stand in a line."""
+    """Its fixed sentences, which are kept in an error or a tool's result, and its tags, which are kept in any text."""
     phrase_patterns: Collection[str] = ()
-    """Regular expressions for the same, without groups."""
+    """Regular expressions for such sentences, without groups."""
+    error_phrases: Collection[str] = ()
+    """Everyday words that name an error's cause. They are kept only in an error."""
+    own_messages: Collection[str] = ()
+    """How the messages that it sends in a person's place begin. They are kept at a line's start, or after a `]`."""
+    message_patterns: Collection[str] = ()
+    """Regular expressions for what else it writes among a person's or a model's words. They are kept in any text."""
+    error_fields: Collection[str] = ()
+    """Where it reports an error: under a `key`, or in an object that has `key=value`."""
+    result_fields: Collection[str] = ()
+    """The same for the result of a tool or a hook."""
+    error_texts: Collection[str] = ()
+    """Regular expressions for the start of a text that reports an error although no field says so."""
     command_keys: Collection[str] = ()
     """Keys that hold a shell command. One that only reads keeps its verb, so that it looks no worse than it was."""
     json_keys: Collection[str] = ()

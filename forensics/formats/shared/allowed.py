@@ -24,8 +24,9 @@ ALLOW_LIST = AllowList(
         "~~~",
         "\ufffd",
         HOOK_TIMED_OUT,
-        *OUT_OF_MONEY,
-        *(phrase for phrases in PHRASES_BY_CAUSE.values() for phrase in phrases),
     ],
-    phrase_patterns=[r"^(?:Human:|Assistant:|user(?:[Yy]es|[Oo][Kk]|[Pp]lease|Go)\b|\[)"],
+    error_phrases=[*OUT_OF_MONEY, *(phrase for phrases in PHRASES_BY_CAUSE.values() for phrase in phrases)],
+    error_fields=["error", "type=error"],
+    result_fields=[TEXT_LINE, "output"],
+    message_patterns=[r"^(?:Human:|Assistant:|user(?:[Yy]es|[Oo][Kk]|[Pp]lease|Go)\b|\[)"],
 )

@@ -26,6 +26,6 @@ ALLOW_LIST = AllowList(
             orchestration_v2_projection_provider_threads orchestration_v2_projection_messages
         """),
     },
-    phrase_patterns=[r"^(?:tool_use:|tool_result\b|text:)"],
+    message_patterns=[r"^(?:tool_use:|tool_result\b|text:)"],
     routine_keys=words("eventId provider threadId thread_id"),
 )
