@@ -1,13 +1,13 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
-from forensics.cli.common import option
+from forensics.cli.common import TextOrJson, option
 from forensics.cli.output import emit, note
 from forensics.support.text import counted, printable, size
 
 
 def cache(
     clear: Annotated[bool, option("--clear", help="Remove the index. The next scan reads every log again.")] = False,
-    format: Annotated[Literal["text", "json"], option("--format", help="Default: text.")] = "text",
+    format: TextOrJson = "text",
 ) -> None:
     """Say where the index is and how big, or remove it.
 

@@ -4,16 +4,17 @@ from typing import Annotated
 
 import typer
 
-from forensics.cli import common
 from forensics.cli.common import option
 from forensics.cli.output import emit, note
+from forensics.cli.request import SETTINGS, Request, with_request
 from forensics.model.results import is_known_as
 
 
+@with_request("paths", *SETTINGS, "no_cache")
 def evidence(
+    request: Request,
     finding_id: Annotated[str, typer.Argument(metavar="FINDING_ID", help="A finding's id, or the start of it.")],
     out: Annotated[Path, option("--out", metavar="NAME.zip|DIR", help="A new zip, or a new or empty folder.")],
-    paths: common.Paths = None,
     keep_text: Annotated[bool, option("--keep-text", help="Keep the prose; mask only secrets and homes.")] = False,
     include_lines: Annotated[
         list[str] | None, option("--include-lines", metavar="[FILE:]A-B", help="Widen the excerpt to these lines.")
@@ -21,10 +22,6 @@ def evidence(
     reproduction: Annotated[
         Path | None, option("--reproduction", metavar="DIR", help="Use the results of `forensics reproduce --out`.")
     ] = None,
-    rules: common.RuleFolders = None,
-    settings: common.Settings = None,
-    config_file: common.ConfigFile = None,
-    no_cache: common.NoCache = False,
 ) -> None:
     """Write a bug report and a redacted excerpt for a finding.
 
@@ -33,14 +30,14 @@ def evidence(
     """
     from forensics.api import write_evidence
     from forensics.bundle.packing import is_zip, issue_to_paste, require_unused
+    from forensics.scanning.scan import run_scan, workings_of
 
     require_unused(out)
     # An id names one finding, so nothing that would hide it applies.
-    options = common.configured(config_file, rules, settings, no_cache=no_cache)
-    options = replace(options, select=(), ignore=(), min_severity="info", proven_only=False, suppress=())
-    scan = common.scanned(paths, options)
+    scan = request.scan(select=(), ignore=(), min_severity="info", proven_only=False, suppress=())
     if not any(is_known_as(finding, finding_id) for finding in scan.findings):
-        scan = common.rescanned(scan, replace(options, select=["all"]))
+        first = workings_of(scan)  # standard input cannot be read a second time
+        scan = run_scan((), replace(first.options, select=["all"]), discovery=first.discovery)
     write_evidence(
         scan, finding_id, out, keep_text=keep_text, include_lines=include_lines or (), reproduction=reproduction
     )

@@ -1,10 +1,10 @@
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from forensics.cli.common import option
+from forensics.cli.common import TextOrJson, option
 from forensics.cli.output import console, emit, note
 from forensics.errors import ForensicsError
 from forensics.support.files import require_empty
@@ -16,7 +16,7 @@ def reproduce(
     span: Annotated[str | None, option("--bisect", metavar="GOOD..BAD", help="Find the first bad release.")] = None,
     runs: Annotated[int, option("--runs", metavar="N", help="Runs of each variant. Default: 3.")] = 3,
     out: Annotated[Path | None, option("--out", metavar="DIR", help="Keep logs, results and a repro.py.")] = None,
-    format: Annotated[Literal["text", "json"], option("--format", help="Default: text.")] = "text",
+    format: TextOrJson = "text",
     timeout: Annotated[float, option("--timeout", metavar="SECONDS", help="For one run. Default: 120.")] = 120,
     isolated: Annotated[bool, option("--isolated", help="Refuse to run without a network namespace.")] = False,
 ) -> None:

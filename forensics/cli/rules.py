@@ -1,20 +1,20 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from forensics.cli import common
-from forensics.cli.common import option
+from forensics.cli.common import TextOrJson
 from forensics.cli.output import console, emit
+from forensics.cli.request import Request, with_request
 from forensics.errors import ForensicsError
 
 
+@with_request("rules", "config")
 def rules(
+    request: Request,
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A rule to explain, or `test`.")] = None,
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="After `test`: a folder of rules.")] = None,
-    format: Annotated[Literal["text", "json"], option("--format", help="Default: text.")] = "text",
-    rule_folders: common.RuleFolders = None,
-    config_file: common.ConfigFile = None,
+    format: TextOrJson = "text",
 ) -> None:
     """List the rules, explain one, or run the cases of your own.
 
@@ -35,7 +35,7 @@ def rules(
     from forensics.output.terminal import rule_pages
     from forensics.output.terminal.writer import Terminal
 
-    known = api.rules(common.configured(config_file, rule_folders, None).rules)
+    known = api.rules(request.options.rules)
     if format == "json":
         emit(data.to_json(public_fields(named(known, name) if name else list(known.values())), indent=True))
     elif name:

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,8 +6,9 @@ import typer
 from forensics.cli import common
 from forensics.cli.common import option
 from forensics.cli.output import emit, has_lost_output, note
+from forensics.cli.request import FINDING_FILTERS, SESSION_FILTERS, SETTINGS, Request, with_request
 from forensics.errors import ForensicsError
-from forensics.model.results import Finding, Severity, is_at_least
+from forensics.model.results import Finding, is_at_least
 from forensics.support.ci_jobs import safe_if_in_a_job
 from forensics.support.text import counted, short_path
 
@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from forensics.scanning.scan import Scan
 
 Format = Literal["text", "json", "jsonl", "csv", "markdown", "github"]
+_GATE = ("fail_on", "require", "baseline")
 
 
+@with_request("paths", *FINDING_FILTERS, *SESSION_FILTERS, *_GATE, *SETTINGS, "no_cache", "jobs", "scheduler")
 def scan(
-    paths: common.Paths = None,
+    request: Request,
     format: Annotated[Format, option("--format", help="How to print the result. Default: text.")] = "text",
     report: Annotated[Path | None, option("--report", metavar="FILE.html", help="Also write a page.")] = None,
     redact: common.Redact = False,
@@ -29,28 +31,7 @@ def scan(
         int | None, option("--limit", metavar="N", help="List this many findings in place of the digest; 0 for all.")
     ] = None,
     only_new: Annotated[bool, option("--new", help="Only what no earlier --new showed, or is worse now.")] = False,
-    select: common.Select = None,
-    ignore: common.Ignore = None,
-    min_severity: common.MinSeverity = None,
-    proven_only: common.ProvenOnly = False,
-    since: common.Since = None,
-    until: common.Until = None,
-    project: common.Project = None,
-    session: common.SessionId = None,
-    fail_on: Annotated[
-        Severity | None, option("--fail-on", help="Exit 1 on a finding this severe; 2 on unread logs.")
-    ] = None,
-    require: Annotated[
-        list[str] | None, option("--require", metavar="RULES", help="Exit 1 if these could not check a session.")
-    ] = None,
-    baseline: Annotated[Path | None, option("--baseline", metavar="FILE", help="Hide the findings in it.")] = None,
-    update_baseline: Annotated[bool, option("--update-baseline", help="Add today's findings to it.")] = False,
-    rules: common.RuleFolders = None,
-    settings: common.Settings = None,
-    config_file: common.ConfigFile = None,
-    no_cache: common.NoCache = False,
-    jobs: common.Jobs = None,
-    scheduler: Annotated[str | None, option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")] = None,
+    update_baseline: Annotated[bool, option("--update-baseline", help="Add the findings to --baseline.")] = False,
 ) -> None:
     """Find the faults in agent logs.
 
@@ -65,27 +46,7 @@ def scan(
     from forensics.scanning.scan import hiding, workings_of
     from forensics.scanning.seen import Seen, remember
 
-    options = common.configured(
-        config_file,
-        rules,
-        settings,
-        with_baseline=True,
-        baseline=baseline,
-        fail_on=fail_on,
-        require=require,
-        select=select,
-        ignore=ignore,
-        min_severity=min_severity,
-        proven_only=proven_only,
-        since=since,
-        until=until,
-        project=project,
-        session=session,
-        no_cache=no_cache,
-        jobs=jobs,
-        scheduler=scheduler,
-    )
-    baseline, threshold = options.baseline, options.fail_on
+    baseline, threshold = request.options.baseline, request.options.fail_on
     if update_baseline and not baseline:
         raise ForensicsError("--update-baseline needs --baseline FILE.")
     if (redact or in_browser) and not report:
@@ -93,7 +54,7 @@ def scan(
     if limit is not None and limit < 0:
         raise ForensicsError("--limit must be 0 or more.")
 
-    result = common.scanned(paths, replace(options, baseline=None) if update_baseline else options)
+    result = request.scan(baseline=None if update_baseline else baseline)
     if baseline and update_baseline:
         add_to_baseline(baseline, result.findings)
         note(f"Accepted {len(result.findings):,} findings into {baseline}")
@@ -104,7 +65,7 @@ def scan(
 
     shown = result.findings
     if format == "text":
-        shown = _print_text(result, limit, common.hints(result, paths, config_file, rules, settings), only_new)
+        shown = _print_text(result, limit, request.hints(result), only_new)
     elif format == "json":
         emit(data.to_json(result.to_dict(), indent=True))
     elif format == "markdown":
@@ -116,7 +77,7 @@ def scan(
         emit(data.scan_as_csv(result) if format == "csv" else data.findings_as_jsonl(result.findings))
         common.warn_of_problems(result)
     if report:
-        common.write_page(as_read, report, redact, in_browser, every_session=bool(session))
+        common.write_page(as_read, report, redact, in_browser, every_session=bool(request.options.session))
     if only_new and not has_lost_output():
         try:
             remember(shown)

@@ -1,28 +1,23 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 from forensics.cli import common
-from forensics.cli.common import option
+from forensics.cli.common import TextOrJson, option
 from forensics.cli.output import emit
+from forensics.cli.request import SETTINGS, Request, with_request
 from forensics.model.results import public_fields
 from forensics.support.ci_jobs import safe_if_in_a_job
 
 
+@with_request("paths", "project", "since", "until", *SETTINGS, "no_cache")
 def sessions(
-    paths: common.Paths = None,
+    request: Request,
     grep: Annotated[
         str | None, option("--grep", metavar="WORD", help="Only sessions in which this was said or run, in any case.")
     ] = None,
-    project: common.Project = None,
-    since: common.Since = None,
-    until: common.Until = None,
     limit: Annotated[
         int | None, option("--limit", metavar="N", help="List this many; 0 for all. Default: 20 as text, all as JSON.")
     ] = None,
-    format: Annotated[Literal["text", "json"], option("--format", help="Default: text.")] = "text",
-    rules: common.RuleFolders = None,
-    settings: common.Settings = None,
-    config_file: common.ConfigFile = None,
-    no_cache: common.NoCache = False,
+    format: TextOrJson = "text",
 ) -> None:
     """List the sessions, newest first, or search what was said and run in them.
 
@@ -33,10 +28,7 @@ def sessions(
     """
     from forensics.story.listing import list_sessions
 
-    options = common.configured(
-        config_file, rules, settings, project=project, since=since, until=until, no_cache=no_cache
-    )
-    scan = common.scanned(paths, options)
+    scan = request.scan()
     entries, total = list_sessions(scan, grep, limit if limit is not None else 20 if format == "text" else 0)
     common.warn_of_problems(scan, [entry.session_id for entry in entries])
     if format == "json":
@@ -51,4 +43,4 @@ def sessions(
     if entries:
         newest = entries[0].session_id
         words = ["show", terminal.names.session(newest), *(["--grep", grep] if grep else [])]
-        common.hints(scan, paths, config_file, rules, settings).offer(terminal, "To read one", words, newest)
+        request.hints(scan).offer(terminal, "To read one", words, newest)

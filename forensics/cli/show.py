@@ -1,28 +1,25 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from forensics.cli import common
-from forensics.cli.common import option
+from forensics.cli.common import TextOrJson, option
 from forensics.cli.output import emit, paged_console
+from forensics.cli.request import SETTINGS, Request, with_request
 from forensics.model.results import public_fields
 from forensics.support.ci_jobs import safe_if_in_a_job
 
 
+@with_request("paths", "project", *SETTINGS, "no_cache")
 def show(
+    request: Request,
     id: Annotated[str, typer.Argument(metavar="ID", help="`last`, or the start of a session's or a finding's id.")],
-    paths: common.Paths = None,
     around: Annotated[
         str | None, option("--around", metavar="WHEN", help="Only what happened near then, as in 14:05.")
     ] = None,
     grep: Annotated[str | None, option("--grep", metavar="WORD", help="Only the lines that have this in them.")] = None,
     full: Annotated[bool, option("--full", help="Fold nothing, and shorten nothing.")] = False,
-    project: common.Project = None,
-    format: Annotated[Literal["text", "json"], option("--format", help="Default: text.")] = "text",
-    rules: common.RuleFolders = None,
-    settings: common.Settings = None,
-    config_file: common.ConfigFile = None,
-    no_cache: common.NoCache = False,
+    format: TextOrJson = "text",
 ) -> None:
     """Tell a session as a story, or what went on around a finding.
 
@@ -36,8 +33,7 @@ def show(
     from forensics.scanning.scan import workings_of
     from forensics.story.show import scan_that_knows, tell
 
-    options = common.configured(config_file, rules, settings, project=project, no_cache=no_cache)
-    scan = scan_that_knows(common.scanned(paths, options), id)
+    scan = scan_that_knows(request.scan(), id)
     story = safe_if_in_a_job(tell(scan, id, around, grep, full))
     common.warn_of_problems(scan, [story.session.session_id])
     if format == "json":
@@ -48,4 +44,4 @@ def show(
         print_story(terminal, story, workings_of(scan).rules, grep, full)
         if story.finding:
             terminal.line()
-            common.hints(scan, paths, config_file, rules, settings).offer_evidence(terminal, story.finding)
+            request.hints(scan).offer_evidence(terminal, story.finding)

@@ -1,22 +1,15 @@
 from typing import Annotated, Literal
 
-from forensics.cli import common
 from forensics.cli.common import option
 from forensics.cli.output import console, emit, has_reader_gone, note
+from forensics.cli.request import FINDING_FILTERS, SETTINGS, Request, with_request
 
 
+@with_request("paths", *FINDING_FILTERS, "session", *SETTINGS)
 def watch(
-    paths: common.Paths = None,
+    request: Request,
     format: Annotated[Literal["text", "jsonl"], option("--format", help="Default: text.")] = "text",
     notify: Annotated[bool, option("--notify", help="Also raise a desktop notification.")] = False,
-    select: common.Select = None,
-    ignore: common.Ignore = None,
-    min_severity: common.MinSeverity = None,
-    proven_only: common.ProvenOnly = False,
-    session: common.SessionId = None,
-    rules: common.RuleFolders = None,
-    settings: common.Settings = None,
-    config_file: common.ConfigFile = None,
 ) -> None:
     """Follow live logs, and print each finding that is new or has got worse. It ends at Ctrl-C or a closed pipe.
 
@@ -33,20 +26,9 @@ def watch(
     from forensics.support.ci_jobs import safe_if_in_a_job
     from forensics.support.text import counted
 
-    options = common.configured(
-        config_file,
-        rules,
-        settings,
-        select=select,
-        ignore=ignore,
-        min_severity=min_severity,
-        proven_only=proven_only,
-        session=session,
-    )
-    terminal, updates = Terminal(console()), follow(paths or (), options)
+    terminal, updates = Terminal(console()), follow(request.paths, request.options)
     scan, _ = next(updates)
-    if not paths:
-        common.say_what_was_found(scan)
+    request.say_what_was_found(scan)
     earlier = f" `forensics scan` shows the {counted(len(scan.findings), 'finding')} so far." if scan.findings else ""
     note(f"Watching {counted(scan.stats.sessions, 'session')} for new findings.{earlier}")
     for scan, findings in updates:
