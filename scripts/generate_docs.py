@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin
 
 import typer
 
@@ -132,7 +132,7 @@ def _commands(group: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _choices(callback: Any, name: str | None) -> Iterator[str]:
-    pending = [get_type_hints(inspect.unwrap(callback))[name or ""]]
+    pending = [inspect.signature(callback, eval_str=True).parameters[name or ""].annotation]
     while pending:
         hint = pending.pop()
         if get_origin(hint) is Literal:

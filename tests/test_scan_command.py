@@ -231,7 +231,7 @@ def test_a_command_loads_only_what_it_needs(arguments, unloaded):
 
 def test_the_command_and_the_function_take_the_same_options():
     of_output = {"format", "report", "redact", "in_browser", "limit", "only_new", "fail_on", "update_baseline"}
-    renamed = {"config_file": "config", "no_cache": "cache"}
+    renamed = {"set": "settings", "no_cache": "cache"}
     options = {renamed.get(name, name) for name in inspect.signature(scan_command).parameters}
     assert options - of_output == set(inspect.signature(forensics.scan).parameters)
 
