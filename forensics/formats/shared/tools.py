@@ -1,7 +1,6 @@
 """What a tool call acts on, and what it can change. Severity follows from the effect."""
 
 import re
-from itertools import islice
 
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
@@ -23,6 +22,7 @@ _SAYS_NOTHING = re.compile(
     r"\W*|(?:Exit [Cc]ode|Wall time|Output|Total output lines):?[ \d.-]*(?:seconds)?|</?\w+>|Script \w+:?"
     r"|Warning: truncated output.*"
 )
+_TELLING_KEYS = ("action", "name", "question", "skill", "subject", "title")
 _SEARCHED_FOR_A_REASON = 8_000
 
 
@@ -71,10 +71,11 @@ def patched_files(patch: str) -> str:
 
 
 def _summary(value: object, depth: int = 4) -> str:
-    """What tells one call from another, for a tool with no known field: its first few values."""
-    if isinstance(value, dict | list):
-        items = islice(value.values() if isinstance(value, dict) else value, 4 if depth else 0)
-        return " ".join(filter(None, (_summary(item, depth - 1) for item in items)))
+    """What tells one call from another, for a tool with no known field: a few of its values."""
+    if isinstance(value, dict):  # a log that was rewritten may have its keys in another order
+        value = [value[key] for key in sorted(value, key=lambda key: (key not in _TELLING_KEYS, key))]
+    if isinstance(value, list):
+        return " ".join(filter(None, (_summary(item, depth - 1) for item in value[: 4 if depth else 0])))
     return "" if value is None or type(value) is bool else str(value)[:SHORT_TEXT].strip()
 
 
