@@ -23,6 +23,8 @@ def read_together(
             group[0].problems += [problem for problem in whole.problems if problem.kind == "missing-file"]
         logs += whole.logs
     settle_relatives(logs)
+    own_accounts = {(log.session_id, log.agent) for log in logs if not log.is_relayed}
+    logs = [log for log in logs if not (log.is_relayed and (log.session_id, log.agent) in own_accounts)]
     logs.sort(key=lambda log: (log.session_id, log.richness, log.agent is not None, -len(log.events)))
     link(logs)
     if added := [log for reading in readings if reading.side for log in attach(reading, logs)]:

@@ -43,6 +43,7 @@ class Event:
     pairing: Pairing | None = None
     authorship: Authorship | None = None
     logged_id: str | None = None
+    detail: str | None = None
 
 
 @dataclass(eq=False)
@@ -68,6 +69,8 @@ class Log:
     events: list[Event] = field(default_factory=list)
     sources: tuple[Source, ...] = ()
     turns_begun: int = 0
+    is_relayed: bool = False
+    """It is a part of a subagent's work as its parent's log relays it, and gives way to the subagent's own log."""
 
     def add(
         self,

@@ -30,6 +30,7 @@ Kind = Literal[
     "task_started",
     "task_stop_requested",
     "task_ended",
+    "wakeup_set",
     "request_sent",
     "request_closed",
     "channel_failed",
@@ -82,9 +83,11 @@ KINDS: dict[Kind, str] = {
     "come), `doubtful`, or, while it may well still come, `overtaken` or `log_ends`. `text`: what happened.",
     "turn_started": "Turn `id` began. `name`: the author of what began it.",
     "turn_ended": "A turn ended. `status`: `completed`, `aborted` or `failed`. `name`: `success` if it was "
-    "labelled so, `unanswered` if the model said nothing after the prompt or its last result, or `halted` if the "
-    "harness itself ended it, for the reason in `text`. `amount`: output tokens.",
-    "reply": "The model began reply `id`. `name`: the model. `amount`: output tokens.",
+    "labelled so, `unanswered` if the model said nothing after the prompt or its last result, `halted` if the "
+    "harness itself ended it, for the reason in `text`, or `ended_on_purpose` if a tool or a hook did. "
+    "`amount`: output tokens.",
+    "reply": "The model began reply `id`. `name`: the model. `amount`: output tokens. `status`: `placeholder` if it "
+    "is only the harness's stock phrase for no answer.",
     "speaker_line": "A line of reply `id`, outside code, opens as a user's or the harness's turn would. `name`: "
     "the label. `status`: `quoted` if the reply reads as a dialogue.",
     "api_retry": "A model request failed and will be retried. `amount`: the attempt. `status`: `last` for the last.",
@@ -101,7 +104,8 @@ KINDS: dict[Kind, str] = {
     "`aborted`, `cancelled` (for a sibling's error), `unknown` or `missing` (placeholders), `deferred` (on purpose), "
     "or `elided` (by the log). `name`: `corrected` if a rejection goes on to say that the call had started, or "
     "`blames_user` if a call that was only cancelled is said to be the user's refusal. `text`: why it failed. "
-    "`amount`: its exit code, where the program records one.",
+    "`amount`: its exit code, where the program records one. `detail`: "
+    "`timed_out` if the harness gave up waiting for it.",
     "tool_finished": "The process behind call `id` ended, after the call was reported as aborted. `amount`: its "
     "exit code.",
     "interrupt_requested": "The host sent Stop `id`. `amount`: for how many seconds the engine had been silent with "
@@ -114,13 +118,15 @@ KINDS: dict[Kind, str] = {
     "task_stop_requested": "The host or the model asked to stop task `id`.",
     "task_ended": "Task `id` was reported as ended. `status`: `completed`, `failed`, `killed` or `orphaned`. "
     "`text`: the API error that the report gives as its result, if it does.",
+    "wakeup_set": "Call `id` asked for the model to be woken after `amount` seconds.",
     "request_sent": "Control request `id`, of type `name`. `status`: who asked, `host` or `engine`. `parent`: the "
     "call that it is about.",
     "request_closed": "Request `id` was closed. `status`: `answered` or `withdrawn`.",
     "channel_failed": "Call `id` failed because the engine could not reach the host to ask for permission.",
     "hook_failed": "Hook `id` failed at event `name`, and did not block. `parent`: the call. `amount`: its exit "
     "code. `status`: `named` if `id` is its command, and `guard` or `observer` after a colon. `text`: its error, or "
-    f"`{HOOK_TIMED_OUT}`",
+    f"`{HOOK_TIMED_OUT}` `detail`: `crashed`, `timed_out`, `objected` (it meant to block, with the wrong exit code), "
+    "`advised` or `silent`.",
     "hook_blocked": "A hook refused to let the turn end. `text`: its feedback.",
     "compaction": "The context was compacted. `status`: `auto`, `manual`, `partial`, or `gave_up`.",
     "command_ran": "The harness ran command `name` itself. `status`: `model` if it can change the model.",

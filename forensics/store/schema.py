@@ -44,6 +44,7 @@ TABLES: dict[str, tuple[str, tuple[Column, ...]]] = {
             Column("pairing", "VARCHAR", "How the record was matched to its message, in the words below."),
             Column("authorship", "VARCHAR", "How a message's author is known, in the words below."),
             Column("logged_id", "VARCHAR", "What this record alone would call the message, where that is not `id`."),
+            Column("detail", "VARCHAR", "A further word about it, for the kinds that say so."),
             Column("record_version", "VARCHAR", "The engine's version at this record."),
             Column("stored_row", "VARCHAR", "In a database or an export: the row or the message."),
         ),
@@ -129,7 +130,7 @@ RESULT_TABLES: dict[str, tuple[str, tuple[Column, ...]]] = {
 }
 
 _COMMENT = re.compile(r"--.*|/\*.*?\*/|'(?:[^']|'')*'")
-_COLUMN_DOC = re.compile(r"(\w+),? +-- (.+)$", re.MULTILINE)
+_COLUMN_DOC = re.compile(r"(\w+),? +-- (.+(?:\n {8,}-- .+)*)")
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,8 @@ class Query:
 
     @property
     def column_docs(self) -> dict[str, str]:
-        return dict(_COLUMN_DOC.findall(self.sql))
+        """Each stands after its column, and may go on in further lines of comment that are indented."""
+        return {column: re.sub(r"\n +--", "", doc) for column, doc in _COLUMN_DOC.findall(self.sql)}
 
 
 @cache

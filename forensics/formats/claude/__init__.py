@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from forensics.formats.claude.advice import ADVICE
 from forensics.formats.claude.side.debug_lines import is_debug_log
 from forensics.formats.claude.typed import as_typed
 from forensics.formats.shared.program import Home, Program, application_folders, folder_from
@@ -67,6 +68,7 @@ PROGRAM = Program(
         "interrupt_receipts": "Or, for Claude Code 2.1.358 and later under a host, set `CLAUDE_CODE_DIAGNOSTICS_FILE` "
         "and scan that file too: it adds to any session that had a Stop.",
     },
+    advice=ADVICE,
     session_keys=("sessionId", "session_id"),
     record_keys=("sessionId", "session_id", "leafUuid", "snapshot"),
     # It holds what tools printed, which may be a piece of some other log.

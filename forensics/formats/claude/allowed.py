@@ -2,7 +2,7 @@
 
 import re
 
-from forensics.formats.claude import known, markers
+from forensics.formats.claude import hook_failures, known, markers
 from forensics.formats.claude.side import debug_lines, diagnostics
 from forensics.formats.claude.stream.control import ENGINE_REQUESTS
 from forensics.formats.claude.stream.router import FRAMES
@@ -11,7 +11,9 @@ from forensics.formats.shared.allow_list import AllowList
 from forensics.model.values import words
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_COMMANDS = "|".join(dict.fromkeys(markers.BUILT_IN_COMMANDS + markers.MODEL_COMMANDS + markers.SESSION_COMMANDS))
+_COMMANDS = "|".join(
+    dict.fromkeys(markers.BUILT_IN_COMMANDS + markers.MODEL_COMMANDS + markers.SESSION_COMMANDS + markers.PROBES)
+)
 _TAGS_IN_NOTIFICATIONS = ("task-id", "tool-use-id", "status", "result", "command-name")
 
 ALLOW_LIST = AllowList(
@@ -27,7 +29,7 @@ ALLOW_LIST = AllowList(
         shouldQuery source_uuid state status stderr stdout still_queued stop_reason subtype task_id task_type
         terminal_reason text timedOut timeout toolCallEnded toolDenialBeforeRun toolDenialKind toolUseID toolUseId
         toolUseResult tool_name tool_result_meta tool_use_id tool_use_result trigger type usage uuid
-        debug mode tool turn_under_way
+        debug mode tool turn_under_way toolEndsTurn delaySeconds
     """),
     unread_keys=known.MESSAGE_FIELDS
     | words("""
@@ -41,7 +43,7 @@ ALLOW_LIST = AllowList(
             apiErrorStatus api_error_status attachment.durationMs attachment.exitCode attachment.timestamp attempt
             claude_code_version data.elapsedTimeSeconds durationMs duration_ms elapsed_time_seconds error_status
             exit_code failedHookErrorIndexes maxRetries max_retries num_turns retryAttempt timestamp version written_at
-            cc_version
+            cc_version message.content.input.delaySeconds
         """),
         *(f"{usage}.{count}" for usage in ("usage", "message.usage") for count in _TOKENS),
     },
@@ -75,7 +77,7 @@ ALLOW_LIST = AllowList(
             stopped_before_run end_unknown invalid_request overloaded unknown worker_restart unfinished_at_resume
             TaskStop KillShell KillBash TodoWrite Skill PreToolUse PostToolUse PostToolUseFailure PermissionRequest
             UserPromptSubmit SessionStart SessionEnd Stop SubagentStop Notification PreCompact
-            cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop
+            max_turns_reached ScheduleWakeup local-agent cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop
         """),
     },
     word_patterns=[r"claude-(?:\d-){0,2}(?:opus|sonnet|haiku|fable)(?:-\d{1,2}){0,2}(?:-20\d{6})?(?:\[1m\])?"],
@@ -102,7 +104,11 @@ ALLOW_LIST = AllowList(
         "If it persists, check your inference gateway",
         "\u00b7 run /extra-usage to enable, or /model to switch to standard context",
         "Connection dropped (ECONNRESET)",
-        "Failed with non-blocking status code:",
+        hook_failures.PREAMBLE,
+        hook_failures.NO_OUTPUT,
+        *hook_failures.CRASH_PHRASES,
+        *hook_failures.BLOCKING_PHRASES,
+        markers.TIMED_OUT,
         "</error>",
         *(f"messages: {phrase}" for phrase in markers.BLAMED_CONTENT if phrase.startswith("text content")),
         *words("invalid_request_error authentication_error permission_error rate_limit_error overloaded_error"),

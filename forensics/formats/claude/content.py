@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from forensics.formats.claude import markers
+from forensics.formats.claude import hook_failures, markers
 from forensics.formats.claude.known import MESSAGE_FIELDS
 from forensics.formats.claude.tools import TOOLS
 from forensics.formats.shared.errors import add_api_error
@@ -13,6 +13,7 @@ from forensics.model.places import Place
 from forensics.model.values import Json, digest, mapping, mappings, number, prose, string
 
 _STOPS_A_TASK = frozenset({"TaskStop", "KillShell", "KillBash"})
+_SHELLS = ("Bash", "PowerShell")
 _BASE64_OF_5_MB = 5 * 1024 * 1024
 
 
@@ -27,6 +28,9 @@ class Content:
         self._uses: dict[str, int] = {}
         self._calls_of_reply: dict[str, Event] = {}
         self._running: set[str] = set()
+        self._given_reply_ids: dict[str | None, str | None] = {}
+        self._uses_of_reply_id: Counter[str | None] = Counter()
+        self._input_since_reply: str | None = None
 
     @property
     def blocking_call(self) -> str | None:
@@ -51,25 +55,39 @@ class Content:
         if model == markers.SYNTHETIC_MODEL or record.get("isApiErrorMessage") is True:
             self._synthetic(place, record, prose(message.get("content")))
             return False
-        reply_id = string(message.get("id")) or place.record_id
+        given_id = string(message.get("id")) or place.record_id
         reply = self._replies.get(log.agent)
-        is_new = reply is None or reply_id is None or reply.id != reply_id
+        has_same_id = reply is not None and given_id is not None and given_id == self._given_reply_ids[log.agent]
+        is_new = not (reply and has_same_id) or self._answers_a_new_request(reply, usage)
+        self._input_since_reply = None
         if reply is None or is_new:
+            self._given_reply_ids[log.agent] = reply_id = given_id
+            if has_same_id:
+                self._uses_of_reply_id[given_id] += 1
+                reply_id = f"{given_id}#{self._uses_of_reply_id[given_id] + 1}"
             reply = self._replies[log.agent] = log.add(place, "reply", reply_id, name=model)
             log.model = log.model if log.agent else model
             self.rejected, self._calls_of_reply = [], {}
-            _add_context_size(reply, usage)
+        if not reply.context_tokens:
+            reply.context_tokens, reply.cached_tokens = _context_size(usage)
         # Usage is repeated on each of a reply's records, and the last has the final count.
         reply.amount = number(usage.get("output_tokens"))
         content = message.get("content")
         for block in [{"type": "text", "text": content}] if type(content) is str else mappings(content):
             if block.get("type") == "tool_use":
-                self._call(place, block, reply_id)
+                self._call(place, block, reply.id)
             elif block.get("type") == "text" and type(text := block.get("text")) is str:
                 add_reply_text(log, place, reply, text, markers.WRAPPERS)
                 if not text:
                     log.add(place, "suspect_content", name="empty_text")
+        reply.status = "placeholder" if reply.text == markers.RESUMED else None
         return is_new
+
+    def _answers_a_new_request(self, reply: Event, usage: Json) -> bool:
+        """Some relays give every reply one id. The records of one reply can have results between them, too."""
+        if self._input_since_reply == "result" and reply.context_tokens:
+            return _context_size(usage)[0] not in (None, 0, reply.context_tokens)
+        return self._input_since_reply == "prompt" and reply.turn != self.log.turn
 
     def user(self, place: Place, record: Json) -> str | None:
         """Reads any tool results. Returns the text if the record is a message instead."""
@@ -84,6 +102,7 @@ class Content:
                 self._result(place, record, block)
             else:
                 self._note_suspect(place, block)
+        self._input_since_reply = "result" if has_results else "prompt"
         return None if has_results or type(content) not in (str, list) else prose(content)
 
     def is_running(self, call_id: str) -> bool:
@@ -112,6 +131,7 @@ class Content:
         if event == "PermissionRequest":
             return  # the person is asked instead, so nothing goes ahead unchecked
         role = "guard" if event in ("PreToolUse", "UserPromptSubmit") else "observer"
+        said = error.strip().removeprefix(hook_failures.PREAMBLE).strip()
         self.log.add(
             place,
             "hook_failed",
@@ -119,9 +139,9 @@ class Content:
             parent=string(call),
             name=event,
             status=f"{'named' if command else 'unnamed'}:{role}",
-            text=error.strip()[:SHORT_TEXT],
+            text=said[:SHORT_TEXT],
             amount=number(exit_code),
-        )
+        ).detail = hook_failures.how_it_failed(said, number(exit_code))
 
     def unique(self, call_id: str) -> str:
         """Some providers reuse call ids. Each use after the first gets a number."""
@@ -143,6 +163,10 @@ class Content:
             call.amount = milliseconds / 1000
         elif call.status == "agent" and (prompt := string(arguments.get("prompt"))):
             call.digest = digest(prompt)
+        elif tool == "ScheduleWakeup":
+            self.log.add(place, "wakeup_set", call_id, amount=number(arguments.get("delaySeconds")))
+        elif tool == "AskUserQuestion":
+            call.text = next((string(entry.get("question")) for entry in mappings(arguments.get("questions"))), None)
         elif tool in _STOPS_A_TASK:
             self.log.add(place, "task_stop_requested", string(arguments.get("task_id") or arguments.get("shell_id")))
 
@@ -155,6 +179,10 @@ class Content:
         details = record.get("toolUseResult") or record.get("tool_use_result")
         outcome = self._failure(place, record, given_id, output, details) if block.get("is_error") is True else "ok"
         result = add_result(self.log, place, call_id, outcome, output)
+        if call and call.name in _SHELLS:
+            result.amount = _exit_code(outcome, output, mapping(details))
+        elif outcome == "error" and markers.TIMED_OUT in output[:SHORT_TEXT]:
+            result.detail = "timed_out"
         if outcome == "ok" and type(details) is dict:
             self._task_of_result(place, call, call_id, details, output)
         elif outcome == "rejected":
@@ -229,10 +257,19 @@ class Content:
 
     def _count_unknown_fields(self, record: Json) -> None:
         if not MESSAGE_FIELDS.issuperset(record):
-            self._unknown.update(f"{record['type']}.{name[:60]}" for name in record.keys() - MESSAGE_FIELDS)
+            self._unknown.update(f"{record.get('type')}.{name[:60]}" for name in record.keys() - MESSAGE_FIELDS)
 
 
-def _add_context_size(reply: Event, usage: Json) -> None:
-    if (fresh := number(usage.get("input_tokens"))) is not None:
-        reply.cached_tokens = cached = number(usage.get("cache_read_input_tokens")) or 0
-        reply.context_tokens = fresh + cached + (number(usage.get("cache_creation_input_tokens")) or 0)
+def _context_size(usage: Json) -> tuple[float | None, float | None]:
+    """All the tokens that were read, and those of them that came from the cache."""
+    if (fresh := number(usage.get("input_tokens"))) is None:
+        return None, None
+    cached = number(usage.get("cache_read_input_tokens")) or 0
+    return fresh + cached + (number(usage.get("cache_creation_input_tokens")) or 0), cached
+
+
+def _exit_code(outcome: str, output: str, details: Json) -> int | None:
+    """Only a failure states its code. A command that is still running, or whose code was explained away, has none."""
+    if outcome != "ok":
+        return markers.exit_code(output)
+    return 0 if details and details.keys().isdisjoint(("backgroundTaskId", "returnCodeInterpretation")) else None

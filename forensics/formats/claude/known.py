@@ -24,7 +24,7 @@ MESSAGE_FIELDS = words("""
     planContent priority promptCacheRequested promptId promptSource queueSkipAttachments requestId requestRef
     requestSessionId request_id requestedModel rowSource sandboxed sentAtMs sessionId session_id slug
     sourceToolAssistantUUID sourceToolUseID subagent_type task_description thinkingMetadata timestamp todos
-    toolCallEnded toolDenialBeforeRun toolDenialByPerson toolDenialKind toolInputStreamMs toolLimits
+    toolCallEnded toolDenialBeforeRun toolDenialByPerson toolDenialKind toolEndsTurn toolInputStreamMs toolLimits
     toolResultForClaude toolResultParts toolResultScreened toolResultWriteKind toolUseResult tool_result_meta
     tool_use_result turnAttributionKey turnCompanion turnOrigin turnPosition turnPromptId type userType
     user_message_uuid user_message_uuids uuid version

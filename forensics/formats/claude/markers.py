@@ -8,7 +8,7 @@ from forensics.formats.claude.phrases import REJECTED as REJECTED
 from forensics.formats.claude.phrases import REJECTED_SUMMARY as REJECTED_SUMMARY
 from forensics.formats.claude.phrases import RESUME_HOOK as RESUME_HOOK
 from forensics.formats.claude.phrases import RESUMED as RESUMED
-from forensics.formats.shared.forms import is_slash_command
+from forensics.formats.shared.forms import after_leading_tags, is_slash_command
 from forensics.formats.shared.tracker import PERSON, SYSTEM, Author
 from forensics.model.values import Json, mapping, string
 
@@ -22,6 +22,7 @@ ABORTED_REQUEST = f"{API_ERROR}: Request was aborted"
 """It is flagged as an error, and is how a Stop can end a request."""
 THRASHING = "Autocompact is thrashing"
 PERMISSION_CHANNEL_FAILED = "Tool permission request failed"
+TIMED_OUT = "timed out after"
 TOO_LONG = "Prompt is too long"
 SYNTHETIC_MODEL = "<synthetic>"
 
@@ -35,6 +36,7 @@ FAILED_RESULTS = {
     "The user or the app stopped this command": "aborted",
     "This command was cut off": "aborted",
     "Interrupted by user": "aborted",
+    "Command aborted before execution": "aborted",
     "[Tool call interrupted": "unknown",
     "[Tool result missing due to internal error]": "missing",
     "<tool_use_error>Sibling tool call errored": "cancelled",
@@ -56,6 +58,8 @@ SYSTEM_TAGS = ("<system-reminder>", "<teammate-message", "<tick>", "<cross-sessi
 WRAPPERS = ("<task-notification>", "<system-reminder>", "<total_tokens>")
 BUILT_IN_COMMANDS = ("/compact", "/clear", "/model", "/exit", "/context", "/cost", "/resume", "/rewind", "/usage")
 SESSION_COMMANDS = ("/clear", "/resume", "/reset", "/new", "/branch", "/fork")
+PROBES = ("/context", "/cost", "/usage", "/status")
+"""Commands that only report, and that hosts run in a second process to draw their gauges."""
 MODEL_COMMANDS = ("/model", "/fast", "/config", "/login")
 
 PERSONS_TAGS = ("<channel", "<ide_opened_file>", "<ide_selection>")
@@ -74,6 +78,8 @@ CAUSE_BY_ERROR_FIELD = {
     "server_error": "server",
 }
 ERROR_OPENINGS = (API_ERROR, "Request timed out", *(text for texts in ERRORS_BY_CAUSE.values() for text in texts))
+_KNOWN_OPENINGS = (*NOTIFICATION_TAGS, *COMMAND_TAGS, *OUTPUT_TAGS, *PERSONS_TAGS, *SYSTEM_TAGS[1:])
+_EXIT_CODE = re.compile(r"Exit code (\d{1,3})\b")
 _HTTP_STATUS = re.compile(rf"{API_ERROR}(?: \([^()]*\))?:? \(?(\d{{3}})\b")
 
 
@@ -88,8 +94,21 @@ def author_of(text: str, record: Json, by_default: Author) -> Author:
         return PERSON if origin in ("human", "channel") else SYSTEM
     if text.startswith(PERSONS_TAGS):
         return PERSON
-    is_generated = record.get("isMeta") or record.get("isSynthetic") or record.get("shouldQuery") is False
-    return SYSTEM if is_generated or text.startswith((*SYSTEM_TAGS, TASK_NOTE)) else by_default
+    if record.get("isMeta") or record.get("isSynthetic") or record.get("shouldQuery") is False:
+        return SYSTEM
+    if by_default != SYSTEM and words_behind_a_preamble(text):
+        return Author("person", "form")
+    return SYSTEM if text.startswith((*SYSTEM_TAGS, TASK_NOTE)) else by_default
+
+
+def words_behind_a_preamble(text: str) -> str | None:
+    """What the person wrote, if a host has put its own instructions ahead of it."""
+    return None if text.startswith(_KNOWN_OPENINGS) else after_leading_tags(text)
+
+
+def exit_code(output: str) -> int | None:
+    match = _EXIT_CODE.match(output)
+    return int(match[1]) if match else None
 
 
 def reads_as_api_error(text: str) -> bool:

@@ -3,7 +3,7 @@
 from forensics.formats.shared.tools import Toolbox
 
 TOOLS = Toolbox(
-    "command cmd file_path filePath path url description pattern query",
+    "command cmd file_path filePath notebook_path path url description pattern query skill subject reason",
     read="""
         Read Grep Glob LS LSP NotebookRead WebFetch WebSearch ToolSearch
         TaskList TaskGet TaskCreate TaskUpdate TodoRead TodoWrite

@@ -53,6 +53,8 @@ class Program(NamedTuple):
     """The starts of the addresses of reports that are about this program and no other."""
     better_logs: Mapping[Capability, str] = MappingProxyType({})
     """How its user can get a log that shows what the usual ones do not."""
+    advice: Mapping[str, str] = MappingProxyType({})
+    """By rule: what to add to the remedy of a finding in this program."""
     session_keys: tuple[str, ...] = ()
     """Keys whose value, near the start of a file, is a good guess at the file's session."""
     record_keys: tuple[str, ...] = ()

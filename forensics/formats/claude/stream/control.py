@@ -53,6 +53,8 @@ class ControlChannel:
             status = "ok" if response.get("subtype") == "success" else "refused"
             self.log.add(place, "interrupt_acknowledged", request_id, status=status)
             self._inbox.asked_to_withdraw.discard("*")
+            if status == "ok" and request.get("cancel_queued") is True:
+                self._inbox.queue_cleared(place)
         withdrawn = request.get("message_uuid") or body.get("message_uuid") or self._inbox.last_withdrawn
         named = [withdrawn] if body.get("cancelled") is True else []
         for message_id in named or sequence(body.get("cancelled")):

@@ -18,6 +18,7 @@ from forensics.model.places import Place
 from forensics.model.values import Json, mapping, prose, string
 
 _FOLD_RACE_MS = 1_000
+_NO_UUID = "sent-"
 
 
 class Inbox:
@@ -32,6 +33,8 @@ class Inbox:
         self._tool_returned: Place | None = None
         self._stopped: Message | None = None
         self._prompts_of_turn: list[Message] = []
+        self._waiting_at_the_stop: list[Message] = []
+        self._gives_receipts = False
 
     def __bool__(self) -> bool:
         return bool(self._tracker.waiting)
@@ -40,7 +43,7 @@ class Inbox:
         text = prose(mapping(frame.get("message")).get("content"))
         fingerprint, priority = text_digest(text), string(frame.get("priority"))
         self._texts[fingerprint] += 1
-        message_id = string(frame.get("uuid")) or f"sent-{fingerprint:x}-{self._texts[fingerprint]}"
+        message_id = string(frame.get("uuid")) or f"{_NO_UUID}{fingerprint:x}-{self._texts[fingerprint]}"
         if message_id in self._left or message_id in self._tracker.waiting:
             return  # the engine ignores a uuid that it has seen
         author = markers.author_of(text, frame, PERSON)
@@ -49,6 +52,7 @@ class Inbox:
     def lifecycle(self, place: Place, message_id: str, state: object, behind: str | None, next_turn: int) -> None:
         if message_id in self._left:
             return
+        self._gives_receipts = True
         self._without_lifecycle.pop(message_id, None)
         if state == "queued" or message_id not in self._tracker.messages:
             self._tracker.queued(place, message_id, None, UNKNOWN_AUTHOR, behind=behind)
@@ -62,8 +66,15 @@ class Inbox:
 
     def stop_requested(self) -> None:
         """A Stop between a prompt and its turn is aimed at that prompt, so it is no loss if it never runs."""
+        self._waiting_at_the_stop = [] if self.log.turn is None else list(self._without_lifecycle.values())
         if self.log.turn is None:
             self._stopped = next(iter(self._tracker.waiting.values()), None)
+
+    def queue_cleared(self, place: Place) -> None:
+        """A Stop that asked for it has emptied the queue. No frame names a message that was sent without a uuid."""
+        for message in self._waiting_at_the_stop:
+            if message.id in self._without_lifecycle:
+                self._tracker.withdrawn(self._leaving(message.id), place, "order", on_request=True)
 
     def echoed(self, place: Place, message_id: str | None) -> None:
         if message_id in self._without_lifecycle:
@@ -75,7 +86,12 @@ class Inbox:
             self._tracker.withdrawn(self._leaving(message_id), place, "id", on_request=requested)
 
     def turn_started(self, place: Place) -> None:
-        self._tool_returned, self._prompts_of_turn = None, list(self._without_lifecycle.values())
+        """A turn takes all that the engine has queued, but a message for later waits while there is another."""
+        queued = [message for message in self._without_lifecycle.values() if not self._awaits_its_receipt(message)]
+        sooner = [message for message in queued if message.arrival.status != "later"]
+        self._tool_returned, self._prompts_of_turn = None, sooner or queued
+        for message in self._without_lifecycle.values():
+            message.is_contested = message not in self._prompts_of_turn
         for message in self._prompts_of_turn:
             self._tracker.delivered(self._leaving(message.id), place, "implied")
 
@@ -123,6 +139,10 @@ class Inbox:
     def _withdraw_stopped_prompt(self, place: Place) -> None:
         if self._stopped and self._stopped.id in self._tracker.waiting:
             self._tracker.withdrawn(self._leaving(self._stopped.id), place, "order", on_request=True)
+
+    def _awaits_its_receipt(self, message: Message) -> bool:
+        """An engine that reports on messages with a uuid has not yet read one that it has not reported on."""
+        return self._gives_receipts and not message.id.startswith(_NO_UUID)
 
     def _readable_in_mid_turn(self) -> list[Message]:
         return [message for message in self._without_lifecycle.values() if message.arrival.status != "later"]

@@ -77,7 +77,8 @@ class QueuePairing:
                 case Attachment():
                     self._attachment(step)
                 case Dequeue(has_prompt=False):
-                    self._take(step, log_goes_on=step not in self._records.open_dequeues[-_NEIGHBOURS:])
+                    may_have_arrived = step.met_a_compaction or step in self._records.open_dequeues[-_NEIGHBOURS:]
+                    self._take(step, log_goes_on=not may_have_arrived)
                 case Remove(has_attachment=False):
                     self._remove(step)
                 case TakeBack():
@@ -166,7 +167,7 @@ class QueuePairing:
             message.arrival.turn = None  # it was taken at once, so the engine was idle whatever it seemed
         if is_alone:
             message.learn(step.text, step.author)
-        if is_alone and step.text.partition(" ")[0].strip() in markers.BUILT_IN_COMMANDS:
+        if is_alone and _is_built_in_command(step.text):
             self._tracker.delivered_as_text(message, step.place, pairing, step.turn)
             return
         host_id = step.place.record_id if is_alone else None
@@ -184,8 +185,11 @@ class QueuePairing:
             message, pairing = found
             self._leave_shelves(message)
             message.learn(step.text, step.author)
-            # An attachment bears the time of its enqueue. The time of delivery is on the queue's own record.
-            self._tracker.delivered(message, (step.remove or step).place, pairing, step.turn, step.host_id)
+            if _is_built_in_command(step.text):
+                self._tracker.delivered_as_text(message, step.place, pairing, step.turn)
+            else:
+                # An attachment bears the time of its enqueue. The time of delivery is on the queue's own record.
+                self._tracker.delivered(message, (step.remove or step).place, pairing, step.turn, step.host_id)
             self._attached[key] = message, step.replies_before
         else:
             self._unqueued(step)
@@ -205,7 +209,7 @@ class QueuePairing:
             message, pairing = found
             self._leave_shelves(message)
             if step.is_dropped:
-                self._tracker.withdrawn(message, step.place, pairing, on_request=False)
+                self._tracker.withdrawn(message, step.place, pairing, on_request=step.was_asked_for)
             else:
                 self._tracker.delivered(message, step.place, pairing, step.turn)
 
@@ -294,6 +298,10 @@ class QueuePairing:
         self._log.turn = step.turn
         author = SYSTEM if self._log.agent and step.author.name == "person" else step.author
         add_unqueued_message(self._log, step.place, step.place.record_id, step.text, author)
+
+
+def _is_built_in_command(text: str) -> bool:
+    return text.partition(" ")[0].strip() in markers.BUILT_IN_COMMANDS
 
 
 def _text_named_by(step: object) -> str | None:

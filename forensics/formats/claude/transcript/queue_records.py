@@ -5,7 +5,9 @@
     dequeue, dequeue, user, user  or each in a record of its own
     remove, attachment            folded into the running turn; the two come in either order
     remove                        the same, up to 2.1.91
+    dequeue, compaction           taken into the compaction's summary, with no record of its own
     dequeue                       taken, with no prompt to show for it
+    enqueue, dequeue, /context    a host's probe, in another process: no part of this queue
 
 Queue records are written at once and the others in batches, so a queue record can stand ahead of its moment.
 """
@@ -19,6 +21,8 @@ from forensics.model.places import Place
 
 # An idle engine takes a prompt within milliseconds of queueing it.
 AT_ONCE_MS = 1_000
+_CLEARED_AT_THE_HOSTS_REQUEST = "cleared_on_cancel"
+_STEPS_BEHIND_A_PROBE = 200
 
 
 @dataclass(eq=False)
@@ -40,6 +44,7 @@ class Dequeue:
     """The `enqueue` just before it."""
     enqueues_before: int
     has_prompt: bool = False
+    met_a_compaction: bool = False
 
 
 @dataclass(eq=False)
@@ -48,6 +53,7 @@ class Remove:
     text: str | None
     turn: int | None
     is_dropped: bool
+    was_asked_for: bool
     has_attachment: bool = False
 
 
@@ -122,14 +128,14 @@ class QueueRecords:
 
     def dequeue(self, place: Place) -> None:
         latest = self._latest_enqueue
-        is_fresh = latest and self.steps[-1] is latest and within(latest.place, place, AT_ONCE_MS)
+        is_fresh = latest and self.steps[-1:] == [latest] and within(latest.place, place, AT_ONCE_MS)
         step = Dequeue(place, latest if is_fresh else None, self._enqueues)
         self.open_dequeues.append(step)
         self.steps.append(step)
 
     def remove(self, place: Place, text: str | None, reason: str | None, turn: int | None) -> None:
         is_dropped = reason is not None and not any(word in reason for word in ("absorbed", "deliver"))
-        step = Remove(place, text, turn, is_dropped)
+        step = Remove(place, text, turn, is_dropped, was_asked_for=reason == _CLEARED_AT_THE_HOSTS_REQUEST)
         self.steps.append(step)
         if not is_dropped:
             self._open_removes.append(step)
@@ -160,6 +166,34 @@ class QueueRecords:
         self._latest_prompt = Prompt(place, text, author, turn, run)
         self.steps.append(self._latest_prompt)
 
+    def compacted(self) -> None:
+        for dequeue in self.open_dequeues:
+            dequeue.met_a_compaction = True
+
+    def forget_probe(self, place: Place, command: str) -> bool:
+        """Takes out the `enqueue` and `dequeue` of a command that a host sent. Returns whether there were any.
+
+        The command's record bears the time of its `dequeue`, but can be written after those of another prompt.
+        """
+        recent = self.steps[-_STEPS_BEHIND_A_PROBE:]
+        dequeues = [step for step in recent if type(step) is Dequeue]
+        fitting = [
+            step
+            for step in dequeues
+            if step.fresh and step.fresh.text in (None, command) and within(step.place, place, AT_ONCE_MS)
+        ]
+        if not fitting:
+            return False
+        own = min(fitting, key=lambda step: abs((step.place.time or 0) - (place.time or 0)))
+        for prompt in (step for step in recent if type(step) is Prompt and own in step.dequeues):
+            prompt.dequeues.remove(own)
+            unused = [step for step in dequeues if not step.has_prompt and step.place.seq < prompt.place.seq]
+            if unused and not prompt.dequeues:
+                unused[-1].has_prompt, prompt.dequeues = True, unused[-1:]
+        self.steps[-len(recent) :] = [step for step in recent if step not in (own, own.fresh)]
+        self.open_dequeues = [step for step in self.open_dequeues if step is not own and not step.has_prompt]
+        return True
+
     def reply(self, place: Place) -> None:
         """The model answered, so whatever was on its way to it has arrived."""
         self._replies += 1
@@ -182,13 +216,13 @@ class QueueRecords:
         """The sign that the process was ending, if nothing has been queued, read or answered since."""
         return self._exit[0] if self._exit and self._exit[1] == (len(self.steps), self._replies) else None
 
-    def restart(self, place: Place) -> None:
+    def restart(self, place: Place) -> Restart:
         """A new process queues and takes its first prompt before it writes any sign of being new."""
         first_prompt = self.open_dequeues[-1].fresh if self.open_dequeues else None
-        position = len(self.steps)
-        while first_prompt and self.steps[position := position - 1] is not first_prompt:
-            pass
-        self.steps.insert(position, Restart(place))
+        positions = (n for n in reversed(range(len(self.steps))) if self.steps[n] is first_prompt)
+        step = Restart(place)
+        self.steps.insert(next(positions, len(self.steps)) if first_prompt else len(self.steps), step)
+        return step
 
     def _join_remove_and_attachment(self) -> None:
         for attachment in self._open_attachments:

@@ -1,12 +1,13 @@
 from collections.abc import Callable
 
 from forensics.formats.claude.known import TRANSCRIPT_BOOKKEEPING
+from forensics.formats.claude.transcript.relayed import RelayedSubagent
 from forensics.formats.claude.transcript.thread import Thread, Turn
 from forensics.formats.shared.copies import Copies
 from forensics.formats.shared.reader import COMPANION, Match, Reader, sure_if
 from forensics.model.events import Richness
 from forensics.model.places import Item, Place
-from forensics.model.values import Json, moment, string
+from forensics.model.values import Json, mapping, moment, string
 
 BEING_RESUMED = "forensics-being-resumed"
 """The type of a record that is never written: the guard knows of a resume before the transcript does."""
@@ -59,6 +60,7 @@ class TranscriptReader(Reader):
     def __init__(self, head: list[Item]) -> None:
         super().__init__(head)
         self._threads: dict[tuple[str | None, str | None], Thread] = {}
+        self._relayed: dict[tuple[str | None, str], RelayedSubagent] = {}
         self._current: Thread | None = None
         self._session = next(
             (found for _, record in head if type(record) is dict and (found := string(record.get("sessionId")))), None
@@ -103,6 +105,11 @@ class TranscriptReader(Reader):
         thread = self._current
         if not thread or thread.log.agent or get("isSidechain") or get("sessionId") != self._session:
             thread = self._thread(record, parent)
+        if uuid and thread.restarts.undecided:
+            thread.restarts.record(uuid, parent_id)
+        if kind == "progress" and mapping(get("data")).get("type") == "agent_progress":
+            place.time, place.record_id, place.version = moment(get("timestamp")), uuid, thread.log.version
+            self._relay(place, record)
         if kind == "progress" and uuid and parent and not thread.is_news(record):
             turn_of[uuid] = parent
             return
@@ -129,6 +136,13 @@ class TranscriptReader(Reader):
         for thread in self._threads.values():
             thread.starts.finish(self._backups)
             thread.finish(last)
+
+    def _relay(self, place: Place, record: Json) -> None:
+        data, call_id = mapping(record.get("data")), string(record.get("parentToolUseID"))
+        if (agent := string(data.get("agentId")) or call_id) and (relayed := mapping(data.get("message"))):
+            if (self._session, agent) not in self._relayed:
+                self._relayed[self._session, agent] = RelayedSubagent(self.open_log(self._session), agent, self.unknown)
+            self._relayed[self._session, agent].feed(place, relayed, call_id)
 
     def _unhandled(self, place: Place, record: Json, uuid: str | None, parent: Turn | None) -> None:
         kind = string(record.get("type"))

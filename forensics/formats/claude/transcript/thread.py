@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from forensics.formats.claude import markers
 from forensics.formats.claude.content import Content
+from forensics.formats.claude.transcript.attendance import was_attended
 from forensics.formats.claude.transcript.queue import QueuePairing
 from forensics.formats.claude.transcript.queue_records import QueueRecords
+from forensics.formats.claude.transcript.restarts import Restarts
 from forensics.formats.claude.transcript.starts import StartEvidence
 from forensics.formats.shared.forms import has_machines_form
-from forensics.formats.shared.tracker import Author
+from forensics.formats.shared.tracker import PERSON, Author
 from forensics.model.events import SHORT_TEXT, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, digest, mapping, mappings, moment, number, prose, release, sequence, string
@@ -25,6 +27,7 @@ class Turn:
     thread: "Thread"
     number: int
     aborted: bool = False
+    was_ended_early: bool = False
 
 
 class Thread:
@@ -33,11 +36,13 @@ class Thread:
         self.turn = Turn(self, 0)
         self.content = Content(log, unknown)
         self.queue = QueueRecords()
+        self.restarts = Restarts(log, self.queue)
         self.starts = StartEvidence(log, self.content)
         self.launched_by: str | None = None
         self._turns = self._latest_answered_turn = 0
         self._is_idle = True
-        self._has_begun = False
+        self._has_begun = self._has_a_persons_mark = False
+        self._revived_call: Place | None = None
         self._feedback_seq: int | None = None
         self._failed_hook_runs: set[str | None] = set()
         self._latest_version: tuple[int, ...] = ()
@@ -52,7 +57,7 @@ class Thread:
     def saw_version(self, place: Place, record: Json) -> None:
         log, version = self.log, string(record.get("version"))
         if version and self._latest_version and release(version) > self._latest_version and not log.agent:
-            self._restart(place)
+            self.restarts.sign(place)
         self._latest_version = max(self._latest_version, release(version))
         log.version = version or log.version
         log.project = log.project or string(record.get("cwd"))
@@ -64,11 +69,13 @@ class Thread:
             self.begin_turn()  # the work was done, and what failed is a request that the engine made by itself
         if self.content.assistant(place, record, message):
             self._is_idle = False
+            self.restarts.reply(place)
+            self._notice_stale_branch()
             self._latest_answered_turn = max(self._latest_answered_turn, self.turn.number)
             self.queue.reply(place)
         if message.get("model") == markers.SYNTHETIC_MODEL:
             if prose(message.get("content")) == markers.RESUMED and not record.get("isApiErrorMessage"):
-                self._restart(place)
+                self.restarts.sign(place)
         elif message.get("stop_reason") == "end_turn":
             self._is_idle = True
             self.queue.turn_finished()
@@ -76,7 +83,9 @@ class Thread:
     def user(self, place: Place, record: Json) -> None:
         text = self.content.user(place, record)
         if text is None:
-            self.starts.after_result(place, record)
+            self._result(place, record)
+            return
+        if self._is_probe(place, text):
             return
         self.starts.saw_prompt(record)
         if text in markers.INTERRUPTED:
@@ -90,7 +99,7 @@ class Thread:
         attachment = mapping(record.get("attachment"))
         kind = attachment.get("type")
         if attachment.get("hookName") == markers.RESUME_HOOK:
-            self._restart(place)
+            self.restarts.sign(place)
         if kind == "queued_command":
             self._queued_command(place, attachment)
         elif kind == "hook_non_blocking_error" or (kind == "hook_cancelled" and _may_have_timed_out(attachment)):
@@ -103,20 +112,26 @@ class Thread:
                 call=attachment.get("toolUseID"),
                 exit_code=attachment.get("exitCode"),
             )
+        elif kind == "max_turns_reached":
+            self._end_turn(place, "failed", name="halted", text="its limit on turns was reached")
         elif kind in ("hook_blocking_error", "hook_stopped_continuation"):
             self._feedback_seq = place.seq
+            if kind == "hook_stopped_continuation":
+                self._end_turn(place, "completed", name="ended_on_purpose")
 
     def system(self, place: Place, record: Json) -> None:
         match record.get("subtype"):
             case "scheduled_task_fire":
                 self.queue.scheduler_fired(place)
-            case "turn_duration" if not self.turn.aborted:
-                self._is_idle = True
-                self.log.add(place, "turn_ended", status="completed")
+            case "turn_duration" if not (self.turn.aborted or self.turn.was_ended_early):
+                self._end_turn(place, "completed")
             case "stop_hook_summary":
                 self._stop_hooks(place, record)
             case "compact_boundary":
                 self.content.compacted(place, mapping(record.get("compactMetadata")))
+                self.restarts.prompt(place)
+                if self.log.events[-1].status == "auto":
+                    self.queue.compacted()
             case "microcompact_boundary":
                 self.log.add(place, "compaction", status="partial")
             case "api_error":
@@ -138,14 +153,14 @@ class Thread:
             seconds = number(data.get("elapsedTimeSeconds"))
             self.content.running(place, record.get("parentToolUseID"), "it reported progress", seconds)
         elif data.get("hookName") == markers.RESUME_HOOK:
-            self._restart(place)
+            self.restarts.sign(place)
 
     def call_started(self, place: Place, record: Json) -> None:
         self.content.running(place, record.get("toolUseId"), "the engine recorded its start", 0)
 
     def being_resumed(self, place: Place, record: Json) -> None:
         self.queue.open_dequeues.clear()  # the new process has taken nothing yet, so their prompts will never come
-        self._restart(place)
+        self.restarts.sign(place, is_certain=True)
 
     def queue_operation(self, place: Place, record: Json) -> None:
         text = prose(record.get("content")) or None
@@ -164,13 +179,53 @@ class Thread:
                 self.log.add(place, "unreadable", name=f"queue-operation/{string(operation)}"[:60])
 
     def finish(self, last: Place) -> None:
+        self.restarts.finish()
         QueuePairing(self.log, self.queue).run(last)
         predates_queue = () < release(self.log.version) < _FIRST_TO_LOG_THE_QUEUE
         if not self.queue.texts and (predates_queue or self.log.agent):
             self.log.shows -= {"queue", "notifications"}
+        self._drop_preambles()
+        if not self.log.agent:
+            self.log.attended = was_attended(self.log, self.queue, self._has_a_persons_mark)
+
+    def _drop_preambles(self) -> None:
+        """Only now, because the queue's records are paired by their whole text."""
+        for event in self.log.events:
+            if event.name == "person" and event.text and (words := markers.words_behind_a_preamble(event.text)):
+                event.text, self._has_a_persons_mark = words, True
+
+    def _result(self, place: Place, record: Json) -> None:
+        self.starts.after_result(place, record)
+        if record.get("toolEndsTurn") is True:
+            self._end_turn(place, "completed", name="ended_on_purpose")
+        elif 0 < self.turn.number < self._latest_answered_turn:
+            self._revived_call = place
+
+    def _notice_stale_branch(self) -> None:
+        """The model is asked again in an old turn, after a late result, so the turns since then are left out."""
+        place, self._revived_call = self._revived_call, None
+        if place and self.turn.number < self._latest_answered_turn and not self.log.agent:
+            self.log.add(place, "chain_broken", place.record_id, status="stale")
+
+    def _end_turn(self, place: Place, status: str, name: str | None = None, text: str | None = None) -> None:
+        self._is_idle, self.turn.was_ended_early = True, name is not None
+        self.log.add(place, "turn_ended", status=status, name=name, text=text)
+
+    def _is_probe(self, place: Place, text: str) -> bool:
+        """Whether it is a command that only reports, and that a host sent through a queue of its own."""
+        name = markers.tag("command-name", text) if text.startswith(markers.COMMAND_TAGS) else None
+        if name not in markers.PROBES:
+            return False
+        self.restarts.probe()
+        if not self.queue.forget_probe(place, name):
+            return False
+        self._command(place, text)
+        return True
 
     def _prompt(self, place: Place, record: Json, text: str) -> None:
         author = _author_of_delivered(text, record)
+        self._has_a_persons_mark |= author == PERSON
+        self.restarts.prompt(place)
         self.begin_turn()
         self._is_idle = False
         self.log.add(place, "turn_started", place.record_id, name=author.name)
@@ -187,6 +242,8 @@ class Thread:
         if text.startswith(markers.STOP_HOOK_FEEDBACK):
             self.content.hook_feedback(place, text)
             return
+        if not text.startswith(markers.OUTPUT_TAGS):
+            self.restarts.prompt(place)
         if text == markers.CONTINUE and self.turn.number < self._latest_answered_turn:
             self.log.add(place, "chain_broken", place.record_id, status="stale")
         if self.turn.aborted:
@@ -211,10 +268,6 @@ class Thread:
         if self.log.agent:
             self.log.add(place, "task_ended", self.log.agent, status="killed")
         self.starts.interrupted(place, record)
-
-    def _restart(self, place: Place) -> None:
-        self.log.add(place, "process_started", status="resumed")
-        self.queue.restart(place)
 
     def _command(self, place: Place, text: str) -> None:
         if text.startswith(markers.COMMAND_TAGS) and (name := markers.tag("command-name", text)):

@@ -1,0 +1,27 @@
+"""Tells a hook that broke from one that exits with 1 so that its advice is shown."""
+
+import re
+
+from forensics.model.vocabulary import HOOK_TIMED_OUT
+
+PREAMBLE = "Failed with non-blocking status code:"
+NO_OUTPUT = "No stderr output"
+CRASH_PHRASES = (
+    *("Traceback (most recent call last)", "SyntaxError", "TypeError", "ReferenceError", "node:internal/", "panic:"),
+    *("Cannot find module", "Module not found", "command not found", "No such file or directory", "Permission denied"),
+    *("syntax error", "parse error", "unbound variable", "is not recognized as", "ENOENT", "Failed to run"),
+    *("unknown command", "npm error", "npm ERR!", "Exception"),
+)
+BLOCKING_PHRASES = ("BLOCKED", "Blocked", "DENIED", "Refusing", "is not allowed", "is forbidden")
+_CRASH, _BLOCK = (re.compile("|".join(map(re.escape, phrases))) for phrases in (CRASH_PHRASES, BLOCKING_PHRASES))
+
+
+def how_it_failed(said: str, exit_code: float | None) -> str:
+    """The `detail` of a `hook_failed` event."""
+    if said == HOOK_TIMED_OUT:
+        return "timed_out"
+    if exit_code != 1 or _CRASH.search(said):
+        return "crashed"
+    if _BLOCK.search(said):
+        return "objected"
+    return "silent" if said in ("", NO_OUTPUT) else "advised"
