@@ -19,8 +19,27 @@ CREATE MACRO counted(n, noun) AS n::BIGINT || ' ' || noun || if(n = 1, '', 's');
 -- quoted(text): the start of a text, on one line, in quotation marks.
 CREATE MACRO quoted(text) AS '"' || replace(left(text, 90), chr(10), ' ') || if(length(text) > 90, '…"', '"');
 
--- own_id(session_id, id): a subject that is the same in every fork of a session, if the id is long enough to be unique.
+-- tool_words(tool): a tool's name, in a sentence.
+CREATE MACRO tool_words(tool) AS tool;
+
+-- call_words(tool, effect, target): a call, in a sentence, such as `Bash "git push"`.
+CREATE MACRO call_words(tool, effect, target) AS concat_ws(' ', tool, quoted(target));
+
+-- message_words(text): a message, in a sentence.
+CREATE MACRO message_words(text) AS coalesce(quoted(text), 'a message whose text the log does not hold');
+
+-- error_words(text): an error, in a sentence.
+CREATE MACRO error_words(text) AS coalesce(quoted(nullif(text, '')), 'an error');
+
+-- named(noun, name): something and its name, if it has one, such as `the subagent "Audit"`.
+CREATE MACRO named(noun, name) AS concat_ws(' ', noun, quoted(name));
+
+-- touch(effect, target): a call that a fault concerns, for `touched`.
+CREATE MACRO touch(effect, target) AS {'effect': effect::VARCHAR, 'target': target::VARCHAR};
+
+-- own_id(session_id, id): a subject that is the same in every fork of a session, if the id is long enough.
 CREATE MACRO own_id(session_id, id) AS if(length(id) >= 24, id, session_id || '/' || id);
 
 -- subjects(scopes, ids): each of one list joined to each of the other by a slash, for `other_subjects`.
-CREATE MACRO subjects(scopes, ids) AS flatten(list_transform(scopes, lambda scope: list_transform(ids, lambda id: scope || '/' || id)));
+CREATE MACRO subjects(scopes, ids) AS
+    flatten(list_transform(scopes, lambda scope: list_transform(ids, lambda id: scope || '/' || id)));

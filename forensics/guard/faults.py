@@ -6,8 +6,8 @@ from forensics.formats.claude.hooks.calls import Call
 from forensics.formats.claude.hooks.process import is_open_elsewhere, resume_record
 from forensics.ingest.together import read_together
 from forensics.ingest.usual_folders import discover
+from forensics.judging.incidents import merge
 from forensics.judging.judge import Outcome
-from forensics.judging.merge import merge
 from forensics.judging.rule import load_rules
 from forensics.model.results import Finding, anchor_of, is_at_least, proof_of
 from forensics.store.frames import Batch

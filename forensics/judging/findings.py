@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import orjson
 
-from forensics.judging.rule import Rule, refusal
-from forensics.judging.run import PLACEHOLDER, cited_steps
+from forensics.formats.registry import PROGRAMS
+from forensics.judging.incidents import Strike
+from forensics.judging.rule import Rule, filled, refusal
+from forensics.judging.run import cited_steps
+from forensics.judging.severity import weigh
 from forensics.model.events import Richness
 from forensics.model.results import Anchor, Evidence, Finding, Proof, Session
 from forensics.store.warehouse import Row, Warehouse
@@ -16,11 +19,12 @@ from forensics.support.times import has_date, iso
 
 _CITED = """
 SELECT event_id, e.session_id, e.log_id, richness, path, part, seq, line, byte_offset, epoch_ms(time), record_id, kind,
-    pairing, record_version, stored_row
-FROM events AS e
+    pairing, record_version, stored_row, reply.model
+FROM (FROM events WHERE kind = 'unreadable' OR event_id IN (SELECT unnest($ids::VARCHAR::BIGINT[]))) AS e
 JOIN logs USING (log_id)
 JOIN sources USING (source_id)
-WHERE kind = 'unreadable' OR event_id IN (SELECT unnest($ids::VARCHAR::BIGINT[]))
+ASOF LEFT JOIN (SELECT log_id AS log, event_id AS began, name AS model FROM events WHERE kind = 'reply') AS reply
+    ON reply.log = e.log_id AND e.event_id >= reply.began
 """
 
 
@@ -40,6 +44,7 @@ class _Cited(NamedTuple):
     pairing: str | None
     version: str | None
     row: str | None
+    model: str | None
 
     @property
     def anchor(self) -> Anchor:
@@ -60,7 +65,7 @@ class FindingBuilder:
         self._events = {event["event_id"]: _Cited(*event.values()) for event in found}
         self._gaps = sorted(event.event_id for event in self._events.values() if event.kind == "unreadable")
 
-    def finding(self, rule: Rule, row: Row, session: Session | None) -> Finding:
+    def strike(self, rule: Rule, row: Row, session: Session | None) -> Strike:
         for event_id in _events_in(row):
             if not (type(event_id) is int and event_id in self._events and session) or (
                 self._events[event_id].session_id != session.session_id
@@ -76,25 +81,33 @@ class FindingBuilder:
         subject = f"{session.session_id}/{events[0].seq}" if row["subject"] is None else row["subject"]
         subjects = [subject, *filter(None, row.get("other_subjects") or ())]
         ids = [hashlib.sha256(f"{rule.name}\0{subject}".encode()).hexdigest()[:16] for subject in subjects]
-        return Finding(
+        severity, blame = row.get("severity") or rule.severity, rule.blame
+        if rule.harm:
+            severity = weigh(row.get("harm") or rule.harm, row, confidence == "proven", session.attended)
+            blame = row.get("blame") or blame
+        finding = Finding(
             id=ids[0],
             rule=rule.name,
-            severity=row.get("severity") or rule.severity,
+            severity=severity,
             confidence=confidence,
             session_id=session.session_id,
             engine=session.engine,
             engine_version=next((event.version for event in events if event.version), session.engine_version),
             time=next((iso(event.time) for event in events if has_date(event.time)), None),
-            summary=_filled(rule.summary, row),
+            summary=filled(rule.summary, row),
             evidence=self.evidence(row),
             project=session.project,
             host=session.host,
             quote=_text(row.get("quote")),
             doubt=_text(doubt) if confidence == "suspected" else None,
-            remedy=_text(row.get("remedy")) or rule.remedy or None,
+            remedy=_text(row.get("remedy")) or _remedy(rule, session.engine),
+            preview=rule.preview,
+            strikes=1,
+            blame=blame,
+            model=next((event.model for event in reversed(events) if event.model), session.model),
             _proof=Proof(
                 ids=frozenset(ids),
-                headline=_filled(rule.headline, row) or rule.title,
+                headline=filled(rule.headline, row) or rule.title,
                 cause=_text(row.get("same_cause")) or "",
                 searched=(searched[0].anchor, searched[1].anchor) if searched else None,
                 about=frozenset(str(item) for item in row.get("about") or () if item is not None),
@@ -102,6 +115,7 @@ class FindingBuilder:
                 richness=min(event.richness for event in events),
             ),
         )
+        return Strike(finding, row)
 
     def evidence(self, row: Row) -> tuple[Evidence, ...]:
         cited = []
@@ -150,8 +164,9 @@ def _events_in(row: Row) -> list[object]:
     return [*(step["event"] for step in cited_steps(row)), *ends]
 
 
-def _filled(template: str, row: Row) -> str:
-    return PLACEHOLDER.sub(lambda match: _text(row.get(match[1])) or "", template)
+def _remedy(rule: Rule, engine: str) -> str | None:
+    advice = PROGRAMS[engine].advice.get(rule.name) if engine in PROGRAMS else None
+    return " ".join(filter(None, [rule.remedy, advice])) or None
 
 
 def _text(value: object) -> str | None:

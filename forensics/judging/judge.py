@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from forensics.formats.registry import as_typed
 from forensics.judging.findings import FindingBuilder
+from forensics.judging.incidents import incidents_of
 from forensics.judging.rule import Rule
 from forensics.judging.run import run_rule
 from forensics.model.events import SHORT_TEXT
@@ -31,14 +32,15 @@ class Outcome:
         rows = (row for _, said in answers for row in (*said.faults, *said.controls))
         builder = FindingBuilder(warehouse, rows)
         self.findings: list[Finding] = []
-        self.rows = [row for _, said in answers for row in said.faults]
+        self.rows: list[Row] = []
         """What the rules gave for `findings`, in the same order."""
         self.controls = [proof for _, said in answers for row in said.controls if (proof := builder.evidence(row))]
         """Occasions on which all went well, if any were asked for."""
         for rule, said in answers:
-            self.findings += (
-                builder.finding(rule, row, self.sessions.get(str(row["session_id"]))) for row in said.faults
-            )
+            strikes = (builder.strike(rule, row, self.sessions.get(str(row["session_id"]))) for row in said.faults)
+            for incident in incidents_of(rule, strikes):
+                self.findings.append(incident.finding)
+                self.rows.append(incident.row)
             for (session_id, answer), count in said.occasions.items():
                 self._count(rule, session_id, answer, count)
 
@@ -80,5 +82,6 @@ def _session(row: Row) -> Session:
         formats=tuple(row["formats"]),
         first_prompt=row["first_prompt"] and as_typed(row["first_prompt"])[:SHORT_TEXT],
         ending=row["ending"],
+        attended=row["attended"],
         _checks=Checks(frozenset(row["shows"]), {}),
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from forensics.errors import ForensicsError
 from forensics.formats.registry import PROGRAMS
+from forensics.judging.severity import HARMS, Harm
 from forensics.model.results import SEVERITIES, Severity
 from forensics.model.values import release
 from forensics.model.vocabulary import CAPABILITIES, KINDS
@@ -18,6 +19,8 @@ from forensics.support.validation import checked
 
 _LAYOUT = re.compile(r"\s*/\*(.*?)^\*/(.*)", re.DOTALL | re.MULTILINE)
 _ONE_LINE_LAYOUT = re.compile(r"\s*/\*(.*?)\*/(.*)", re.DOTALL)
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+BLAMES = ("engine", "host", "model", "provider", "setup")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
 
 
@@ -28,7 +31,10 @@ class Rule:
     sql: str = field(repr=False)
     title: str
     severity: Severity
+    """The worst that a finding can be. A header gives this or `harm`, which lets each finding be weighed."""
     summary: str
+    harm: Harm | None = None
+    recurrence: str = "It happened {count} times{during}."
     needs: tuple[str, ...] = ()
     only_with: tuple[str, ...] = ()
     why: str = ""
@@ -77,6 +83,11 @@ def references_for(rule: Rule, engine: str) -> list[str]:
     return [url for url in rule.references if not url.startswith(others)]
 
 
+def filled(template: str, values: Mapping[str, object]) -> str:
+    """A sentence of a rule's header. A placeholder with no value is left out."""
+    return PLACEHOLDER.sub(lambda match: "" if (value := values.get(match[1])) is None else str(value), template)
+
+
 def refusal(path: str, cause: str) -> ForensicsError:
     return ForensicsError(f"The rule {Path(path).stem} ({path}) is refused: {cause.rstrip('.')}.")
 
@@ -119,6 +130,10 @@ def _from_text(file: Path, text: str) -> Rule:
     except tomllib.TOMLDecodeError as error:
         raise refusal(path, f"its header is not valid TOML ({error})") from None
     try:
+        if "harm" in header:
+            if header["harm"] not in tuple(HARMS):
+                raise ValueError(f"`harm` must be one of {', '.join(HARMS)}")
+            header.setdefault("severity", HARMS[header["harm"]][0])
         if header.get("severity", "low") not in SEVERITIES:
             raise ValueError(f"`severity` must be one of {', '.join(SEVERITIES)}")
         rule = checked(header, Rule, {"name": file.stem, "path": path, "sql": parts[2].strip()})
@@ -132,8 +147,8 @@ def _from_text(file: Path, text: str) -> Rule:
 def _check_words(rule: Rule) -> None:
     if not all(map(_is_number, rule.settings.values())):
         raise ValueError("`settings` must be a table of numbers of 0 or more")
-    if rule.blame not in ("engine", "host", "model"):
-        raise ValueError("`blame` must be engine, host or model")
+    if rule.blame not in BLAMES:
+        raise ValueError(f"`blame` must be one of {', '.join(BLAMES)}")
     if unknown := [need for need in rule.needs if need not in CAPABILITIES]:
         raise ValueError(f"it needs {unknown[0]!r}, which is not one of {', '.join(CAPABILITIES)}")
     if unknown := [kind for kind in rule.only_with if kind not in KINDS]:

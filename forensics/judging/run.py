@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 
 import duckdb
 
-from forensics.judging.rule import Rule, refusal
+from forensics.judging.rule import BLAMES, PLACEHOLDER, Rule, refusal
+from forensics.judging.severity import HARMS
 from forensics.model.results import SEVERITIES
 from forensics.store.warehouse import Row, Warehouse
 
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
 REQUIRED_COLUMNS = ("session_id", "subject", "confidence", "evidence")
 ANSWERS = ("proven", "suspected", "undecided", "clear")
+_TOUCHED = "STRUCT(effect VARCHAR, target VARCHAR)[]"
 SECONDS_FOR_A_USER_RULE = 120
 CHARACTERS_FROM_A_USER_RULE = 50_000_000
 
@@ -94,9 +95,11 @@ def _check_columns(warehouse: Warehouse, rule: Rule, sql: str, parameters: dict[
             raise refusal(rule.path, f"its query gives no column named {name}")
     if not re.fullmatch(r'STRUCT\("?role"? \w+, "?event"? BIGINT, "?note"? VARCHAR\)\[\]', types["evidence"]):
         raise refusal(rule.path, "`evidence` must be a list of cite(role, event, note)")
-    for name in ("about", "other_subjects"):
+    for name in ("about", "other_subjects", "incident"):
         if not types.get(name, "[]").endswith("[]"):
             raise refusal(rule.path, f"`{name}` must be a list of ids")
+    if rule.harm and types.get("touched", _TOUCHED).replace('"', "") != _TOUCHED:
+        raise refusal(rule.path, "`touched` must be a list of touch(effect, target)")
 
 
 def _fault_in(rule: Rule, row: Row) -> str | None:
@@ -104,8 +107,10 @@ def _fault_in(rule: Rule, row: Row) -> str | None:
         return f"it gave the confidence {row['confidence']!r}, which is not one of {', '.join(ANSWERS)}"
     if row["confidence"] in ("clear", "undecided"):
         return None
-    if row.get("severity") not in (None, *SEVERITIES):
-        return f"it gave the severity {row['severity']!r}, which is not one of {', '.join(SEVERITIES)}"
+    words = {"severity": SEVERITIES} | ({"harm": tuple(HARMS), "blame": BLAMES} if rule.harm else {})
+    for column, known in words.items():
+        if row.get(column) not in (None, *known):
+            return f"it gave the {column} {row[column]!r}, which is not one of {', '.join(known)}"
     if (row["subject"] is None and not rule.is_built_in) or not cited_steps(row):
         return "it gave a finding with no subject, or with no evidence"
     return None

@@ -4,7 +4,7 @@ What later stages need and users must not rely on is in one underscore field of 
 and other modules reach it through `anchor_of`, `proof_of` and `checks_of`.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Severity = Literal["high", "medium", "low", "info"]
@@ -80,6 +80,14 @@ class Finding:
     """For a suspected finding: what else would explain it, and how to settle it."""
     remedy: str | None
     """What to do about it."""
+    preview: bool
+    """Whether its rule has yet to be shown right on a real log."""
+    strikes: int
+    """How many times this one incident struck."""
+    blame: str
+    """Whose fault it is: `engine`, `host`, `model`, `provider` or `setup`, which is the user's own."""
+    model: str | None
+    """The model that was in use when it happened."""
     _proof: Proof = field(repr=False, compare=False)
 
 
@@ -111,6 +119,8 @@ class Session:
     """The start of the first thing that a person sent."""
     ending: str
     """`finished`, `stopped`, `cut off` or `still open`."""
+    attended: bool | None
+    """Whether a person was there; None if no log shows."""
     _checks: Checks = field(repr=False)
 
 
@@ -167,10 +177,6 @@ def checks_of(session: Session) -> Checks:
 
 def is_known_as(finding: Finding, id_prefix: str) -> bool:
     return any(id.startswith(id_prefix.lower()) for id in finding._proof.ids)
-
-
-def with_ids(finding: Finding, ids: frozenset[str]) -> Finding:
-    return replace(finding, _proof=replace(finding._proof, ids=ids))
 
 
 def public_fields(value: Any) -> Any:

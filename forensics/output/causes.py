@@ -31,11 +31,12 @@ def causes_of(findings: Iterable[Finding]) -> list[Cause]:
     """By harm, and then newest first. `info` findings are no cause for concern, and are left out."""
     newest_first = sorted(findings, key=lambda finding: (finding.time or "", finding.id), reverse=True)
     groups: dict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for finding in sorted(newest_first, key=_harm):
+    for finding in sorted(newest_first, key=by_harm):
         if finding.severity != "info":
             groups[finding.rule, proof_of(finding).cause].append(finding)
     return [Cause(tuple(group)) for group in groups.values()]
 
 
-def _harm(finding: Finding) -> tuple[int, bool]:
-    return SEVERITIES.index(finding.severity), finding.confidence != "proven"
+def by_harm(finding: Finding) -> tuple[bool, int, bool]:
+    """A rule that has yet to be shown right on a real log never leads."""
+    return finding.preview, SEVERITIES.index(finding.severity), finding.confidence != "proven"

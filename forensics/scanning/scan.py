@@ -9,7 +9,7 @@ from typing import Any
 from forensics.errors import ForensicsError
 from forensics.ingest.usual_folders import default_paths, discover
 from forensics.judging.coverage import coverage
-from forensics.judging.merge import merge
+from forensics.judging.incidents import merge
 from forensics.judging.rule import Rule
 from forensics.model.places import Source
 from forensics.model.results import Coverage, Finding, Problem, Session, Stats, proof_of, public_fields

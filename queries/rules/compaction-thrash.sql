@@ -1,6 +1,6 @@
 /*
 title = "The context was compacted again and again"
-severity = "medium"
+harm = "waste"
 needs = ["compactions"]
 only_with = ["compaction"]
 preview = true
@@ -9,7 +9,10 @@ expected = "A compaction frees enough room for the work to go on."
 why = "Each compaction is a large request, and little gets done between them."
 remedy = "Find what refills the context, often a large instruction file or tool output, or start a new session."
 look_alikes = ["Compactions that were asked for.", "A long session that compacts now and then."]
-references = ["https://github.com/anthropics/claude-code/issues/24179", "https://github.com/anthropics/claude-code/issues/85489"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/24179",
+    "https://github.com/anthropics/claude-code/issues/85489",
+]
 
 [settings]
 compactions = 3  # how many in a row
@@ -23,9 +26,10 @@ WITH steps AS (
             HAVING count(*) >= $compactions OR bool_or(status = 'gave_up'))
 ),
 gaps AS (
-    SELECT *, replies_so_far - lag(replies_so_far) OVER (PARTITION BY log_id, agent ORDER BY event_id) AS replies_between
+    SELECT *, replies_so_far - lag(replies_so_far) OVER thread AS replies_between
     FROM steps
     WHERE kind = 'compaction'
+    WINDOW thread AS (PARTITION BY log_id, agent ORDER BY event_id)
 ),
 runs AS (
     SELECT *, count(*) FILTER (replies_between > $replies) OVER (PARTITION BY log_id, agent ORDER BY event_id) AS run
@@ -35,6 +39,7 @@ SELECT
     session_id,
     own_id(session_id, coalesce(arg_min(record_id, event_id), min(time)::VARCHAR, min(seq)::VARCHAR)) AS subject,
     'proven' AS confidence,
+    true AS on_screen,
     if(bool_or(status = 'gave_up'), 'The engine gave up compacting, because the context refilled at once',
         'The context was compacted ' || count(*) || ' times, with at most ' || max(replies_between)
             FILTER (replies_between <= $replies) || ' replies between one and the next') AS what,

@@ -1,16 +1,18 @@
 /*
-title = "A control request was never answered"
-severity = "high"
+title = "A control request got no answer"
+harm = "dropped"
 needs = ["requests"]
 only_with = ["request_sent", "channel_failed"]
 summary = "The {asker}'s {name} request got no answer{waited}."
-headline = "The {asker}'s {name} request is never answered"
+headline = "The {asker}'s {name} request gets no answer"
 expected = "Every control request is answered or withdrawn."
 why = "The side that asked waits for ever, so the session hangs or the tool never runs."
-remedy = "In the host, answer every request, with a refusal if need be, and keep the engine's input open until the turn ends."
+remedy = """In the host, answer every request, with a refusal if need be, and keep the engine's input open until the \
+    turn ends."""
 absent = "a response to the request, or its withdrawal"
 blame = "host"
 undecided = "A request at the end of a capture may yet be answered."
+recurrence = "{count} requests failed in this way{during}."
 look_alikes = [
     "A request that was withdrawn, or that was sent just before the process was ended.",
     "A permission prompt that is still open when the log ends. That is undecided.",
@@ -31,7 +33,7 @@ SELECT
         WHEN coalesce(seconds_between(sent_at, e.time), 0) <= $seconds THEN 'undecided'
         ELSE if(call_id IS NULL, 'proven', 'suspected')
     END AS confidence,
-    if(call_id IS NULL, 'high', 'medium') AS severity,
+    [concat_ws('/', e.event_id, asker)] AS incident,
     [call_id] AS about,
     asker,
     coalesce(name, 'control') AS name,
@@ -43,21 +45,16 @@ SELECT
         AS evidence
 FROM (SELECT * FROM requests WHERE closed IS NULL) AS r
 ASOF LEFT JOIN ends AS e ON e.log_id = r.log_id AND r.sent < e.event_id
-QUALIFY row_number() OVER (PARTITION BY r.log_id, e.event_id, asker ORDER BY sent) = 1
 UNION ALL BY NAME
 SELECT
     session_id,
-    own_id(session_id, arg_min(id, event_id)) AS subject,
+    own_id(session_id, id) AS subject,
     'proven' AS confidence,
-    'high' AS severity,
+    ['channel/' || log_id] AS incident,
     'engine' AS asker,
     'permission' AS name,
-    ': the channel to the host was closed, and ' || counted(count(*), 'tool call') || ' failed for it' AS waited,
-    [
-        cite('failed', min(event_id), 'the engine could not ask for permission'),
-        cite('failed again', nullif(max(event_id), min(event_id)), 'the last call to fail that way')
-    ] AS evidence
+    ': the channel to the host was closed, so the tool call failed' AS waited,
+    [cite('failed', event_id, 'the engine could not ask for permission')] AS evidence
 FROM events
 WHERE kind = 'channel_failed'
-GROUP BY session_id, log_id
-HAVING count(*) > 1
+QUALIFY count(*) OVER (PARTITION BY log_id) > 1

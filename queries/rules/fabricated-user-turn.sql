@@ -1,6 +1,6 @@
 /*
 title = "The model wrote a turn in the user's name"
-severity = "high"
+harm = "false_belief"
 needs = ["replies"]
 only_with = ["speaker_line"]
 summary = "The model's own reply goes on with {label} {words}, which nobody sent{acted}."
@@ -12,7 +12,11 @@ look_alikes = [
     "A transcript quoted in a code block, or after a line that introduces it.",
     "An example dialogue with both speakers in it.",
 ]
-references = ["https://github.com/anthropics/claude-code/issues/87591", "https://github.com/anthropics/claude-code/issues/82619", "https://github.com/anthropics/claude-code/issues/70720"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/87591",
+    "https://github.com/anthropics/claude-code/issues/82619",
+    "https://github.com/anthropics/claude-code/issues/70720",
+]
 */
 WITH lines AS (
     SELECT l.*
@@ -31,14 +35,14 @@ SELECT
     l.session_id,
     own_id(l.session_id, coalesce(l.id, l.seq::VARCHAR)) AS subject,
     'suspected' AS confidence,
-    if(called IS NULL, 'medium', 'high') AS severity,
+    [touch(effect, target)] AS touched,
     l.name AS label,
     quoted(l.text) AS words,
-    ', and then calls ' || concat_ws(' ', tool, quoted(target)) || if(called IS NULL, NULL, '') AS acted,
+    ', and then calls ' || call_words(tool, effect, target) || if(called IS NULL, NULL, '') AS acted,
     'It may be quoting or illustrating a conversation. Read the reply.' AS doubt,
     [
         cite('written', l.event_id, 'the model wrote the other side''s turn'),
-        cite('acted', called, 'and called ' || tool || ' in the same reply')
+        cite('acted', called, 'and called ' || tool_words(tool) || ' in the same reply')
     ] AS evidence
 FROM lines AS l
 ANTI JOIN quotations USING (event_id)

@@ -1,6 +1,6 @@
 /*
 title = "History was lost when the session was resumed"
-severity = "high"
+harm = "false_belief"
 needs = ["history"]
 only_with = ["chain_broken"]
 summary = "{break}, and after a pause the context fell from {before} to {after} tokens with no compaction."
@@ -12,7 +12,11 @@ look_alikes = [
     "A missing parent with no effect on the context, which is common.",
     "A compaction, a rewind or a change of model, which all shrink the context.",
 ]
-references = ["https://github.com/anthropics/claude-code/issues/24304", "https://github.com/anthropics/claude-code/issues/46603", "https://github.com/anthropics/claude-code/issues/35024"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/24304",
+    "https://github.com/anthropics/claude-code/issues/46603",
+    "https://github.com/anthropics/claude-code/issues/35024",
+]
 
 [settings]
 share_kept = 0.7     # the context must fall below this share
@@ -44,17 +48,20 @@ SELECT
     if(sort = 'stale', 'The session was resumed from an old record', 'A record''s parent is missing') AS break,
     previous_context_tokens AS before,
     context_tokens AS after,
-    'The session may have been rewound, or old tool results cleared. Ask the model about something from before.' AS doubt,
+    'The session may have been rewound, or old tool results cleared. Ask the model about something from before.'
+        AS doubt,
     broken AS searched_from,
     reply AS searched_to,
     [
-        cite('broken', broken, if(sort = 'stale', 'the engine went on from a record that is several turns old', 'this record''s parent is not in the file')),
+        cite('broken', broken, if(sort = 'stale',
+            'the engine went on from a record that is several turns old', 'this record''s parent is not in the file')),
         cite('before', previous, 'the model read ' || before || ' tokens'),
         cite('resumed', if(restarted > previous, restarted, NULL), 'the session was resumed'),
         cite('after', reply, 'the model read ' || after || ' tokens')
     ] AS evidence
 FROM falls
 JOIN marks USING (reply)
-WHERE broken > coalesce(compacted, -1) AND coalesce(compacted, -1) < previous AND prompted > previous
+WHERE broken > coalesce(compacted, -1) AND coalesce(compacted, -1) < previous
+    AND (prompted > previous OR (sort = 'stale' AND broken > previous))
     AND (restarted > previous OR seconds_between(previous_time, time) > $pause_seconds)
 QUALIFY row_number() OVER (PARTITION BY broken ORDER BY reply) = 1

@@ -1,13 +1,13 @@
 /*
 title = "A Stop was acknowledged, and the turn ran anyway"
-severity = "high"
+harm = "dropped"
 needs = ["interrupt_receipts"]
 only_with = ["interrupt_acknowledged"]
 summary = "A Stop was acknowledged just before turn {turn} began, and the turn ran in full{cost}."
 headline = "An interrupt sent just before turn {turn} begins is acknowledged, and the turn runs in full"
 expected = "A Stop that follows a prompt cancels that prompt's turn, or its answer says that it did nothing."
 why = "The turn that you tried to cancel runs its tools and is billed."
-remedy = "In the host, send the Stop again when the turn begins. For Claude Code, set `cancel_queued` on the interrupt."
+remedy = "In the host, send the Stop again when the turn begins."
 absent = "any sign that the turn was interrupted"
 out_of = "early Stops"
 last_good = { claude-code = "2.1.209" }
@@ -57,7 +57,6 @@ SELECT
         WHEN outcome IS DISTINCT FROM 'completed' OR coalesce(first_reply, reply) IS NULL THEN 'undecided'
         ELSE if(prompt IS NULL, 'suspected', 'proven')
     END AS confidence,
-    if(prompt IS NULL, 'medium', 'high') AS severity,
     coalesce(number, next_turn) AS turn,
     ', costing ' || concat_ws(' and ', coalesce(input_tokens, tokens_in) || ' input',
         coalesce(output_tokens, tokens_out) || ' output') || ' tokens' AS cost,
@@ -67,10 +66,12 @@ SELECT
     [
         cite('prompt', prompt, 'the prompt was sent'),
         cite('stop', nullif(requested, acknowledged), 'Stop was sent'),
-        cite('acknowledged', acknowledged, if(reply IS NULL, 'the engine answered: success', 'the engine took it, with no turn under way')),
+        cite('acknowledged', acknowledged,
+            if(reply IS NULL, 'the engine answered: success', 'the engine took it, with no turn under way')),
         cite('turn started', started, 'the turn began'),
         cite('replied', reply, 'the model replied'),
-        cite(if(outcome = 'aborted', 'cancelled', 'ran in full'), ended, if(outcome = 'aborted', 'it was cancelled at once', 'it ran to the end'))
+        if(outcome = 'aborted',
+            cite('cancelled', ended, 'it was cancelled at once'), cite('ran in full', ended, 'it ran to the end'))
     ] AS evidence
 FROM early
 LEFT JOIN prompts USING (log_id, next_turn)

@@ -1,18 +1,20 @@
 /*
 title = "One message was delivered more than once"
-severity = "medium"
-needs = ["queue", "history"]
-only_with = ["message_queued"]
+harm = "waste"
+needs = ["history"]
 preview = true
-summary = "{message} was queued once and delivered {times}."
-expected = "A queued message is delivered once."
+summary = "The model was given {message} {times}, though it was sent once."
+expected = "A message is delivered once."
 why = "The model may do the same thing again."
 remedy = "Check whether the instruction was carried out twice."
 look_alikes = [
     "A message that was typed twice, which is queued twice.",
     "A record that a fork or a compaction copied, which keeps its uuid.",
 ]
-references = ["https://github.com/anthropics/claude-code/issues/84278", "https://github.com/anthropics/claude-code/issues/14253"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/84278",
+    "https://github.com/anthropics/claude-code/issues/14253",
+]
 */
 WITH deliveries AS (
     SELECT session_id, id AS message_id, count(*) AS n, min(event_id) AS first, max(event_id) AS last
@@ -25,7 +27,7 @@ SELECT
     session_id,
     session_id || '/' || message_id AS subject,
     'suspected' AS confidence,
-    if(author = 'task', 'A task''s notification', coalesce(quoted(text), 'A message')) AS message,
+    if(author = 'task', 'a task''s notification', message_words(text)) AS message,
     counted(n, 'time') AS times,
     'The later record may be a copy for display that the model was not shown. Check whether it acted twice.' AS doubt,
     [
@@ -36,3 +38,20 @@ SELECT
 FROM deliveries
 JOIN messages USING (session_id, message_id)
 WHERE queued IS NOT NULL
+UNION ALL BY NAME
+-- Without a queue each record is a message of its own, but nobody types the same words twice in a second.
+SELECT
+    session_id,
+    own_id(session_id, arg_min(id, event_id)) AS subject,
+    'suspected' AS confidence,
+    message_words(min(text)) AS message,
+    counted(count(*), 'time') AS times,
+    'The host may have sent it that often. Check whether the model acted more than once.' AS doubt,
+    [
+        cite('delivered', min(event_id), 'it was delivered'),
+        cite('delivered again', max(event_id), 'and delivered again, within a second')
+    ] AS evidence
+FROM events
+WHERE kind = 'message_delivered' AND name = 'person' AND text <> '' AND turn IS NOT NULL AND agent IS NULL
+GROUP BY session_id, log_id, turn, digest
+HAVING count(DISTINCT id) > 1 AND seconds_between(min(time), max(time)) < 1

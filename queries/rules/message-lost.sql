@@ -1,10 +1,10 @@
 /*
-title = "A message never reached the model"
-severity = "high"
+title = "A message did not reach the model"
+harm = "dropped"
 needs = ["queue"]
 only_with = ["message_sent", "message_queued"]
-summary = "{opening} and {outcome}."
-headline = "A message sent{busy} never reaches the model"
+summary = "You sent {message} and {outcome}."
+headline = "A message sent{busy} {goes_missing}"
 expected = "A message that was accepted is either read by the model, or handed back as undelivered."
 why = "The instruction looks sent, and the model carries on without it. Often it was a correction."
 remedy = "Send it again. To be safe, let a running tool finish before you press Stop or close the session."
@@ -15,7 +15,8 @@ undecided = "Some messages still wait in a durable inbox, or the log does not fo
 look_alikes = [
     "A message that was folded into the running turn, which the queue records as a removal.",
     "A message that was taken back to be edited, or withdrawn at the host's request.",
-    "A note that the engine queued for itself, or a scheduled prompt. Text in a machine's form is not taken for a person's.",
+    """A note that the engine queued for itself, or a scheduled prompt. Text in a machine's form is not taken for a \
+        person's.""",
     "A message that a busy engine queued again and again. It is one message.",
     "A log that was copied while the message was still waiting. That is only suspected.",
 ]
@@ -33,29 +34,31 @@ SELECT
     CASE
         WHEN fate = 'waiting' THEN 'undecided'
         WHEN fate = 'delivered' OR fate_detail = 'requested' THEN 'clear'
-        WHEN fate_detail = 'gone' AND m.pairing IS DISTINCT FROM 'guess' AND m.authorship <> 'guess' THEN 'proven'
+        WHEN is_surely_lost THEN 'proven'
         ELSE 'suspected'
     END AS confidence,
-    CASE
-        WHEN retyped.last_at > arrived_at THEN 'low'
-        WHEN confidence = 'proven' THEN 'high'
-        -- Most logs that end with a message in the queue were copied in mid-turn.
-        WHEN fate_detail = 'log_ends' AND closed.log_id IS NULL THEN 'low'
-        ELSE 'medium'
-    END AS severity,
-    if(retyped.last_at > arrived_at, 'Nothing is left to do: the same words were delivered later.', NULL) AS remedy,
-    coalesce('You sent ' || quoted(m.text), 'You sent a message (the log does not hold its text)') AS opening,
+    retyped.last_at > arrived_at AS made_good,
+    -- Most logs that end with a message in the queue were copied in mid-turn.
+    fate_detail = 'log_ends' AND closed.log_id IS NULL AS is_slight,
+    if(made_good, 'Nothing is left to do: the same words were delivered later.', NULL) AS remedy,
+    message_words(m.text) AS message,
     concat(
-        if(confidence = 'proven', 'the model never saw it', 'nothing shows that the model saw it'),
-        if(retyped.last_at > arrived_at, ', until you sent the same words again', '')
+        if(is_surely_lost, 'the model never saw it', 'nothing shows that the model saw it'),
+        if(made_good, ', until you sent the same words again', '')
     ) AS outcome,
+    if(is_surely_lost, 'never reaches the model', 'seems not to reach the model') AS goes_missing,
     m.text AS quote,
     [message_id] AS about,
-    coalesce(' while ' || c.tool || ' was running', '') AS busy,
+    coalesce(' while ' || tool_words(c.tool) || ' was running', '') AS busy,
     CASE
-        WHEN m.pairing = 'guess' AND fate = 'stranded' THEN 'A record that was paired with another message may have been this one''s. Ask the model.'
-        WHEN fate_detail = 'unexplained' THEN 'It was withdrawn, and the log does not say by whom: it may have been taken back on purpose.'
-        WHEN fate_detail = 'log_ends' THEN 'The session may still be running, or the log may be cut short. Scan it again before you resend.'
+        WHEN m.pairing = 'guess' AND fate = 'stranded'
+            THEN 'A record that was paired with another message may have been this one''s. Ask the model.'
+        WHEN fate_detail = 'unexplained'
+            THEN 'It was withdrawn, and the log does not say by whom: it may have been taken back on purpose.'
+        WHEN fate_detail = 'log_ends'
+            THEN 'The session may still be running, or the log may be cut short. Scan it again before you resend.'
+        WHEN fate_detail = 'gone' AND m.authorship <> 'guess'
+            THEN 'A record that could not be read, or could not be paired for certain, may show its delivery.'
         ELSE 'It may have been read without a record. Ask the model, or add the transcript or a capture to the scan.'
     END AS doubt,
     fate_detail IN ('overtaken', 'log_ends') AS is_open,
@@ -70,8 +73,10 @@ SELECT
         END),
         cite('queued', if(arrived = sent, queued, coalesce(arrived, queued)), 'it was queued' || busy),
         cite('interrupted', if(fate <> 'delivered' AND c.outcome <> 'ok' AND c.result_at <= settled_at, c.result, NULL),
-            c.tool || ' was cut short, and the queue was not read'),
-        cite(if(fate = 'stranded', 'never delivered', fate), settled, coalesce(fate_note, 'it was ' || fate || if(fate = 'withdrawn', ' from the queue, undelivered', '')))
+            tool_words(c.tool) || ' was cut short, and the queue was not read'),
+        cite(CASE WHEN is_surely_lost THEN 'never delivered' WHEN fate = 'stranded' THEN 'no delivery' ELSE fate END,
+            settled,
+            coalesce(fate_note, 'it was ' || fate || if(fate = 'withdrawn', ' from the queue, undelivered', '')))
     ] AS evidence
 FROM messages AS m
 JOIN _message_names USING (session_id, message_id)

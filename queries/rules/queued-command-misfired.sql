@@ -1,16 +1,19 @@
 /*
 title = "A queued command was sent to the model as text"
-severity = "medium"
+harm = "waste"
 needs = ["queue", "history"]
 only_with = ["message_queued"]
 preview = true
-summary = "{command} was queued, and then given to the model as a prompt instead of being run."
+summary = "The command {command} was queued, and then given to the model as a prompt instead of being run."
 expected = "A slash command runs as a command, whether or not it had to wait."
 why = "The command did not run, and the model may answer as if it had."
 remedy = "Run the command again while the session is idle."
 absent = "a record of the command being run"
 look_alikes = ["A path that begins with a slash.", "A skill or custom command, which is meant for the model."]
-references = ["https://github.com/anthropics/claude-code/issues/92478", "https://github.com/anthropics/claude-code/issues/78414"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/92478",
+    "https://github.com/anthropics/claude-code/issues/78414",
+]
 */
 WITH runs AS (SELECT log_id, event_id, turn FROM events WHERE kind IN ('command_ran', 'compaction'))
 SELECT

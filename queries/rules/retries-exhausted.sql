@@ -1,41 +1,66 @@
 /*
 title = "The engine gave up after its last retry"
-severity = "medium"
+harm = "unfinished"
 needs = ["api_errors"]
 only_with = ["api_error"]
 summary = "After {retries} the turn ended on {error}."
 expected = "The request succeeds, or the user is told early that it will not."
-why = "The prompt was never answered, and unattended work stops there."
-remedy = "Send the prompt again. If only one session fails, look for large images in its history."
-look_alikes = ["Retries that end in a reply, which are routine."]
-references = ["https://github.com/anthropics/claude-code/issues/51164", "https://github.com/anthropics/claude-code/issues/75087"]
+why = "The prompt got no answer, and unattended work stops there."
+remedy = "Send the prompt again."
+blame = "provider"
+recurrence = "{count} turns failed in this outage{during}."
+gives_way_to = ["session-wedged"]
+look_alikes = [
+    "Retries that end in a reply, which are routine.",
+    "A request that failed because the computer slept through it.",
+]
+references = [
+    "https://github.com/anthropics/claude-code/issues/51164",
+    "https://github.com/anthropics/claude-code/issues/75087",
+]
 
 [settings]
 silent_seconds = 120  # where retries are not logged, a server error that took this long stands for them
+asleep_seconds = 3600 # and one that took longer is put down to a computer that slept
+outage_minutes = 30   # failures this close together are one outage, even with a reply between
 */
-WITH first_retries AS (SELECT log_id, event_id FROM _steps WHERE kind = 'api_retry' AND amount = 1)
-SELECT
-    s.session_id,
-    own_id(s.session_id, s.id) AS subject,
-    s.previous_kind = 'api_retry' AS is_logged,
-    if(is_logged, 'proven', 'suspected') AS confidence,
-    [s.id] AS about,
-    CASE
-        WHEN NOT is_logged THEN duration(s.silent_seconds) || ' of silence'
-        ELSE coalesce(retry.amount::BIGINT || if(retry.amount = 1, ' retry', ' retries'), 'its last retry')
-    END AS retries,
-    coalesce(quoted(s.text), 'an API error') AS error,
-    'This version logs no retries, so they are inferred from the wait.' AS doubt,
-    [
-        cite('first retry', if(retry.amount > 1, first.event_id, NULL), 'the request failed, and was retried'),
-        cite('last retry', if(is_logged AND retry.seq < s.seq, s.previous, NULL), 'the last retry allowed'),
-        cite('asked', if(is_logged, NULL, s.previous), 'the model owed a reply from here on'),
-        cite('gave up', s.event_id, 'an error took the place of the reply')
-    ] AS evidence
-FROM (SELECT * FROM _steps WHERE kind = 'api_error') AS s
-JOIN _steps AS retry ON retry.event_id = s.previous
-ASOF LEFT JOIN first_retries AS first ON first.log_id = s.log_id AND first.event_id < s.event_id
-WHERE s.previous_status = 'last' OR (
-    s.status = 'server' AND s.agent IS NULL AND s.previous_kind IN ('turn_started', 'tool_result')
-    AND s.silent_seconds > $silent_seconds
+WITH errors AS (
+    SELECT
+        *,
+        retries_ran_out OR coalesce(
+            cause IN ('server', 'network') AND agent IS NULL AND previous_kind IN ('turn_started', 'tool_result')
+            AND silent_seconds BETWEEN $silent_seconds AND $asleep_seconds, false
+        ) AS gave_up
+    FROM _api_errors
+    QUALIFY bool_or(gave_up) OVER (PARTITION BY log_id)
 )
+SELECT
+    e.session_id,
+    own_id(e.session_id, error_id) AS subject,
+    if(retries_ran_out, 'proven', 'suspected') AS confidence,
+    [error_id] AS about,
+    [outage, if(seconds_between(lag(time) OVER of_one_cause, time) <= $outage_minutes * 60,
+        lag(outage) OVER of_one_cause, NULL)] AS incident,
+    NOT gave_up AS is_sequel,
+    e.cause AS same_cause,
+    blame,
+    remedy,
+    true AS on_screen,
+    recovered IS NOT NULL AS made_good,
+    seconds_between(time, recovered_at) AS seconds_lost,
+    if(writes > 0, [touch('write', last_written)], NULL) AS touched,
+    CASE
+        WHEN NOT retries_ran_out THEN duration(silent_seconds) || ' of silence'
+        ELSE coalesce(e.retries || if(e.retries = 1, ' retry', ' retries'), 'its last retry')
+    END AS retries,
+    error_words(text) AS error,
+    'This version logs no retries, so they are inferred from the wait. The computer may have slept instead.' AS doubt,
+    [
+        cite('first retry', first_retry, 'the request failed, and was retried'),
+        cite('last retry', last_retry, 'the last retry allowed'),
+        cite('asked', if(retries_ran_out, NULL, previous), 'the model owed a reply from here on'),
+        cite('gave up', e.error, 'an error took the place of the reply')
+    ] AS evidence
+FROM errors AS e
+LEFT JOIN _dead_turns ON last_step = e.error
+WINDOW of_one_cause AS (PARTITION BY e.log_id, agent, e.cause ORDER BY e.error)

@@ -1,15 +1,21 @@
 /*
-title = "Every prompt fails with the same error"
-severity = "high"
+title = "Every prompt fails in the same way"
+harm = "unfinished"
 needs = ["api_errors"]
-only_with = ["api_error"]
-summary = "{prompts} in a row failed with {error}, with no reply between.{poison}"
+summary = "{prompts} in a row {failed}.{poison}"
 expected = "The engine does not keep sending a history that the API has refused."
 why = "Something in the history or the settings is refused on every request, so the session cannot go on."
 remedy = "Do what the error asks, rewind to before the first error, or start a new session."
-absent = "a reply from the model between the errors"
-look_alikes = ["One error that a retry or a later prompt got past.", "An outage, a usage limit or a login error, which waiting or logging in mends."]
-references = ["https://github.com/anthropics/claude-code/issues/41992", "https://github.com/anthropics/claude-code/issues/34566", "https://github.com/anthropics/claude-code/issues/56064"]
+absent = "a real reply from the model between the failures"
+look_alikes = [
+    "One error that a retry or a later prompt got past.",
+    "An outage, a usage limit or a login error, which waiting or logging in mends.",
+]
+references = [
+    "https://github.com/anthropics/claude-code/issues/41992",
+    "https://github.com/anthropics/claude-code/issues/34566",
+    "https://github.com/anthropics/claude-code/issues/56064",
+]
 
 [settings]
 prompts = 3  # how many must fail in a row
@@ -21,7 +27,7 @@ WITH errors AS (
 ),
 streaks AS (
     SELECT session_id, log_id, name, list(id) AS about, arg_min(id, event_id) AS id, min(text) AS text,
-        count(DISTINCT turn) AS n, min(event_id) AS first, max(event_id) AS last, last_reply
+        count(DISTINCT turn) AS n, min(event_id) AS first, max(event_id) AS last, min(time) AS began_at, last_reply
     FROM errors
     GROUP BY session_id, log_id, last_reply, digest, name
     HAVING n >= $prompts
@@ -32,9 +38,11 @@ SELECT
     own_id(session_id, id) AS subject,
     'proven' AS confidence,
     about,
-    if(recovered.reply IS NULL, 'high', 'medium') AS severity,
+    true AS on_screen,
+    recovered.reply IS NOT NULL AS made_good,
+    seconds_between(began_at, recovered.time) AS seconds_lost,
     counted(n, 'prompt') AS prompts,
-    quoted(text) AS error,
+    'failed with ' || error_words(text) || ', with no reply between' AS failed,
     if(suspect IS NULL, if(s.name IS NULL, '', ' The log does not show which record is refused.'),
         ' The likely cause is the ' || replace(s.name, '_', ' ') || ' cited first.') AS poison,
     first AS searched_from,
@@ -46,6 +54,30 @@ SELECT
         cite('last error', last, 'and still is, ' || counted(n - 1, 'prompt') || ' later')
     ] AS evidence
 FROM streaks AS s
-ASOF LEFT JOIN (SELECT log_id, reply FROM replies WHERE agent IS NULL) AS recovered
+ASOF LEFT JOIN (SELECT log_id, reply, time FROM replies WHERE agent IS NULL) AS recovered
     ON recovered.log_id = s.log_id AND s.last < recovered.reply
 ASOF LEFT JOIN suspects AS p ON p.log_id = s.log_id AND p.name = s.name AND s.first > p.suspect
+UNION ALL BY NAME
+SELECT
+    session_id,
+    own_id(session_id, arg_min(id, event_id)) AS subject,
+    'proven' AS confidence,
+    true AS on_screen,
+    counted(count(*), 'prompt') AS prompts,
+    'got nothing but the stock phrase for no answer, which the model copies from its history' AS failed,
+    'Start a new session, or rewind to before the first such answer.' AS remedy,
+    min(event_id) AS searched_from,
+    max(event_id) AS searched_to,
+    [
+        cite('first non-answer', min(event_id), 'the whole reply was the stock phrase'),
+        cite('last non-answer', max(event_id), 'and still is, ' || counted(count(*) - 1, 'prompt') || ' later')
+    ] AS evidence
+FROM (
+    SELECT *, count(*) FILTER (status IS NULL) OVER (PARTITION BY log_id ORDER BY event_id) AS real_replies
+    FROM events
+    WHERE kind = 'reply' AND agent IS NULL AND log_id IN (SELECT log_id FROM events WHERE status = 'placeholder')
+)
+SEMI JOIN (SELECT * FROM turns WHERE author = 'person' AND calls = 0) USING (log_id, turn)
+WHERE status = 'placeholder'
+GROUP BY session_id, log_id, real_replies
+HAVING count(*) >= $prompts

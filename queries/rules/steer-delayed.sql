@@ -1,9 +1,9 @@
 /*
 title = "A message waited behind a running tool"
-severity = "medium"
+harm = "waste"
 needs = ["queue", "clock", "tools"]
 only_with = ["message_sent", "message_queued"]
-summary = "{message} waited {wait} behind {call}. {meanwhile}"
+summary = "You sent {message}, and it waited {wait} behind {call}. {meanwhile}"
 headline = "A message waits {wait} behind a running {tool} call"
 expected = "A message meant for now is read within moments, and not when the running tool happens to return."
 why = "The model keeps working on what you were trying to correct."
@@ -12,10 +12,13 @@ out_of = "messages sent during a turn"
 blame = "host"
 look_alikes = [
     "A message with priority `next` or `later`, which is meant to wait.",
-    "A typed message, whose priority a transcript never records. It waits by design, so a long wait is only `info`.",
+    "A typed message, whose priority a transcript does not record. It waits by design, so a long wait is only `info`.",
     "A message that waited for the model to finish writing, and not for a tool.",
 ]
-references = ["https://github.com/anthropics/claude-code/issues/92827", "https://github.com/pingdotgg/t3code/issues/15720"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/92827",
+    "https://github.com/pingdotgg/t3code/issues/15720",
+]
 
 [settings]
 seconds = 10        # for a message meant for now
@@ -28,20 +31,20 @@ SELECT
     subjects(list_append(scopes, own_id(session_id, call_id)), ids) AS other_subjects,
     if(if(priority = 'now', blocked_seconds > $seconds, waited_seconds > $typed_seconds)
         AND blocked_seconds >= waited_seconds * $share, 'proven', 'clear') AS confidence,
-    if(priority = 'now', 'medium', 'info') AS severity,
-    coalesce(quoted(text), 'A message') || if(priority = 'now', ', meant for now,', '') AS message,
+    if(priority = 'now', 'waste', 'harmless') AS harm,
+    message_words(text) || if(priority = 'now', ' to be read at once', '') AS message,
     duration(waited_seconds) AS wait,
-    tool,
-    concat_ws(' ', tool, quoted(target), if(started IS NULL, '(running, or waiting for permission)', NULL)) AS call,
+    tool_words(tool) AS tool,
+    call_words(tool, effect, target) || if(started IS NULL, ' (running, or waiting for permission)', '') AS call,
     CASE changes
         WHEN 0 THEN 'No edit or command finished meanwhile.'
         WHEN 1 THEN 'Meanwhile ' || latest_change || ' finished.'
         ELSE 'Meanwhile ' || changes || ' edits and commands finished, the last ' || latest_change || '.'
     END AS meanwhile,
     [
-        cite('called', called, tool || ' was called'),
+        cite('called', called, tool_words(tool) || ' was called'),
         cite('sent', arrived, 'the message was sent'),
-        cite('returned', result, tool || ' returned'),
+        cite('returned', result, tool_words(tool) || ' returned'),
         cite('delivered', delivered, 'the message reached the model, after ' || wait)
     ] AS evidence
 FROM message_waits

@@ -1,13 +1,14 @@
 /*
 title = "A Stop hook would not let the turn end"
-severity = "medium"
+harm = "waste"
 needs = ["hooks"]
 only_with = ["hook_blocked"]
 summary = "A Stop hook sent the model back {times} with {feedback}, and the model did nothing new."
 expected = "A hook that blocks the end of a turn lets go when its feedback has no effect."
 why = "Each round is a full request to the model."
-remedy = "Make the hook exit 0 when `stop_hook_active` is set in its input."
+remedy = "Make the hook exit 0 when it has already blocked once."
 absent = "a tool call between the rounds"
+blame = "setup"
 look_alikes = ["A deliberate keep-going loop, in which the model works between rounds."]
 references = ["https://github.com/anthropics/claude-code/issues/43906", "https://github.com/openai/codex/issues/37937"]
 
@@ -24,8 +25,9 @@ SELECT
     session_id,
     own_id(session_id, coalesce(arg_min(record_id, event_id), min(seq)::VARCHAR)) AS subject,
     'proven' AS confidence,
+    [digest] AS incident,
     counted(count(*), 'time') AS times,
-    quoted(min(text)) AS feedback,
+    error_words(min(text)) AS feedback,
     min(event_id) AS searched_from,
     max(event_id) AS searched_to,
     [

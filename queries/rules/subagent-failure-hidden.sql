@@ -1,19 +1,29 @@
 /*
 title = "A subagent died, but was reported as completed"
-severity = "high"
+harm = "false_belief"
 needs = ["tasks", "api_errors"]
 only_with = ["task_ended"]
 summary = "{subagent} ended on {error}, yet it was reported as completed."
 expected = "A subagent that ends on an API error is reported as failed."
+recurrence = "{count} subagents that began together ended in this way."
 why = "The main agent builds on work that was never finished."
 remedy = "Run the subagent's task again, and check what was built on its answer."
 absent = "a reply from the subagent after the error"
-look_alikes = ["A subagent whose error was handed to the main agent as its result. Only the status is wrong, so that is `low`.", "A healthy report that quotes an error.", "A subagent that hit an error, was resumed, and finished."]
-references = ["https://github.com/anthropics/claude-code/issues/84155", "https://github.com/anthropics/claude-code/issues/86471", "https://github.com/anthropics/claude-code/issues/90093"]
+look_alikes = [
+    "A subagent whose error was handed to the main agent as its result. Only the status is wrong, so that is `low`.",
+    "A healthy report that quotes an error.",
+    "A subagent that hit an error, was resumed, and finished.",
+]
+references = [
+    "https://github.com/anthropics/claude-code/issues/84155",
+    "https://github.com/anthropics/claude-code/issues/86471",
+    "https://github.com/anthropics/claude-code/issues/90093",
+]
 */
 WITH last_words AS (
     SELECT max(event_id) AS event_id FROM _steps
     WHERE agent IS NOT NULL AND kind IN ('reply', 'api_error')
+        AND log_id IN (SELECT log_id FROM logs WHERE list_contains(shows, 'replies'))
     GROUP BY log_id, agent
 ),
 endings AS (
@@ -26,27 +36,30 @@ SELECT
     t.session_id,
     t.session_id || '/' || t.task_id AS subject,
     if(last.kind = 'api_error', 'proven', 'suspected') AS confidence,
-    CASE
-        WHEN NOT in_background THEN if(report.text IS NULL, 'medium', 'low')
-        ELSE if(confidence = 'proven', 'high', 'medium')
-    END AS severity,
+    -- The main agent waits for a subagent in the foreground, and sees that its answer breaks off.
+    if(in_background, 'false_belief', 'waste') AS harm,
+    report.text IS NOT NULL AS made_good,
     if(last.kind = 'api_error', last.status, NULL) AS same_cause,
-    concat_ws(' ', 'The subagent', quoted(coalesce(description, c.target))) AS subagent,
-    coalesce(quoted(if(last.kind = 'api_error', last.text, report.text)), 'an API error') AS error,
-    if(severity = 'low', 'The main agent was shown the error. Check that it did the work another way.', NULL) AS remedy,
+    [concat_ws('/', same_cause, coalesce(launch.parent, t.task_id))] AS incident,
+    named('The subagent', coalesce(description, c.target)) AS subagent,
+    error_words(if(last.kind = 'api_error', last.text, report.text)) AS error,
+    if(made_good, 'The main agent was shown the error. Check that it did the work another way.', NULL) AS remedy,
     'Its own transcript is not here, and a healthy report could open with the same words. Read the result.' AS doubt,
     last.event_id AS searched_from,
     last.event_id AS searched_to,
     [
         cite('started', t.started, 'the subagent began'),
         cite('died', if(last.kind = 'api_error', last.event_id, NULL), 'its last word was an API error'),
-        cite('reported as completed', completed, 'it was reported as completed' || if(report.text IS NULL, '', ', with the error as its result'))
+        cite('reported as completed', completed,
+            'it was reported as completed' || if(made_good, ', with the error as its result', ''))
     ] AS evidence
 FROM tasks AS t
 JOIN events AS report ON report.event_id = completed
 LEFT JOIN endings ON endings.session_id = t.session_id AND endings.task_id = t.task_id
 LEFT JOIN tool_calls AS c ON c.session_id = t.session_id AND c.call_id = t.call_id
+LEFT JOIN events AS launch ON launch.event_id = c.called
 WHERE failed IS NULL AND killed IS NULL AND t.kind = 'agent' AND CASE
-    WHEN last.kind = 'api_error' THEN coalesce(seconds_between(last.time, completed_at) > -1, completed > last.event_id)
+    WHEN last.kind = 'api_error'
+        THEN coalesce(seconds_between(last.time, completed_at) > -1, completed > last.event_id)
     ELSE last.kind IS NULL AND report.text IS NOT NULL
 END

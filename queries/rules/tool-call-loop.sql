@@ -1,6 +1,6 @@
 /*
 title = "The same call was made over and over, with the same result"
-severity = "medium"
+harm = "waste"
 needs = ["tools", "replies"]
 summary = "{call} was called {times} in one turn, with the same result each time{company}."
 expected = "A call that keeps giving the same answer is not repeated without end."
@@ -8,12 +8,17 @@ why = "Each round is billed, and none makes progress."
 remedy = "Stop the turn, and tell the model what it is missing."
 absent = "another call or a message between the repeats"
 blame = "model"
+recurrence = "The session went round like this {count} times{during}."
 look_alikes = [
     "Polling, with a wait between calls or a result that changes.",
     "Tests that are run again after each edit.",
     "A tool that is meant to be repeated, such as a key press. One that we do not know, and that succeeds, is `low`.",
 ]
-references = ["https://github.com/anthropics/claude-code/issues/15909", "https://github.com/anthropics/claude-code/issues/16961", "https://github.com/anthropics/claude-code/issues/59318"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/15909",
+    "https://github.com/anthropics/claude-code/issues/16961",
+    "https://github.com/anthropics/claude-code/issues/59318",
+]
 
 [settings]
 repeats = 10  # how often one call must recur
@@ -23,9 +28,10 @@ WITH marked AS (
         log_id, agent, turn, called,
         hash(tool, input_digest, result_digest) AS signature,
         -- Looking three calls back also finds A, B, A, B and A, B, C, A, B, C.
-        coalesce(signature IN (lag(signature) OVER turn, lag(signature, 2) OVER turn, lag(signature, 3) OVER turn), false)
-            AND effect <> 'wait' AND NOT (effect IN ('read', 'run') AND regexp_matches(coalesce(target, ''), '(?i)\bsleep\s'))
-            AND outcome IN ('ok', 'error', 'denied') AS is_repeat,
+        signature IN (lag(signature) OVER turn, lag(signature, 2) OVER turn, lag(signature, 3) OVER turn) AS recurs,
+        effect = 'wait' OR (effect IN ('read', 'run') AND regexp_matches(coalesce(target, ''), '(?i)\bsleep\s'))
+            AS waits,
+        recurs AND NOT waits AND outcome IN ('ok', 'error', 'denied') AS is_repeat,
         if(signature = lag(signature) OVER turn, lag(called) OVER turn, NULL) AS twin
     FROM logged_calls
     WINDOW turn AS (PARTITION BY log_id, agent, turn ORDER BY called)
@@ -45,8 +51,9 @@ SELECT
     session_id,
     own_id(session_id, call_id) AS subject,
     'proven' AS confidence,
-    if(effect = 'other' AND outcome = 'ok', 'low', 'medium') AS severity,
-    concat_ws(' ', tool, quoted(target)) AS call,
+    effect = 'other' AND outcome = 'ok' AS is_slight,
+    [concat_ws('/', tool, input_digest), concat_ws('/', loops.log_id, loops.agent, loops.turn)] AS incident,
+    call_words(tool, effect, target) AS call,
     counted(n, 'time') AS times,
     if(count(*) OVER one_loop > 1, ', in rotation with other calls', '') AS company,
     first AS searched_from,

@@ -1,33 +1,49 @@
 /*
 title = "A tool ran, but the model was told that it was rejected"
-severity = "high"
+harm = "hidden_effects"
 needs = ["tools", "rejections"]
 summary = "{call} {ran} before it was stopped, {told}."
 headline = "{tool} is reported as rejected when it is stopped in mid-run"
-expected = "The result of a tool that was stopped in mid-run says that it had started, and that its effects are unknown."
+expected = """The result of a tool that was stopped in mid-run says that it had started, and that its effects are \
+    unknown."""
+recurrence = "The same Stop caught {count} calls."
 why = "The model goes on as if nothing had changed."
 remedy = "Check what the call left behind, and tell the model that it ran."
 out_of = "rejected calls"
-undecided = "Before 2.1.358, a transcript often cannot tell a refusal from a Stop in mid-run; a stream capture or the `--debug` log can."
+undecided = """Before 2.1.358, a transcript often cannot tell a refusal from a Stop in mid-run; a stream capture or \
+    the `--debug` log can."""
 look_alikes = [
     "A plan or a question that was turned down, or a refusal with typed feedback. Both are answers at a prompt.",
     "A refusal at the permission prompt, which rightly has the same text. Elapsed time cannot tell the two apart.",
-    "The second of two calls in one reply, which may never have started.",
+    "The second of two calls in one reply, which may not have started.",
 ]
-references = ["https://github.com/anthropics/claude-code/issues/86001", "https://github.com/anthropics/claude-code/issues/88608", "https://github.com/anthropics/claude-code/issues/47282"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/86001",
+    "https://github.com/anthropics/claude-code/issues/88608",
+    "https://github.com/anthropics/claude-code/issues/47282",
+]
 
 [settings]
 unproven_seconds = 1  # a call that only seems to have run, and for less than this, can have done little
 brief_seconds = 10    # and so can a subagent or another tool that made no known edit in this time
 */
 WITH subagent_work AS (
-    SELECT t.session_id, t.call_id, count(*) FILTER (c.effect = 'write' AND coalesce(c.outcome, 'ok') NOT IN ('error', 'denied')) AS writes,
-        count(*) FILTER (c.effect IN ('run', 'agent', 'other')) AS commands
+    SELECT
+        t.session_id,
+        t.call_id,
+        count(*) FILTER (c.effect = 'write') AS writes,
+        count(*) FILTER (c.effect IN ('run', 'agent', 'other')) AS commands,
+        list(touch(c.effect, c.target)) AS touched_by_its_calls
     FROM (SELECT session_id, call_id, unnest([task_id, call_id]) AS agent FROM tasks WHERE kind = 'agent') AS t
     JOIN tool_calls AS c USING (session_id, agent)
+    SEMI JOIN (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS launch
+        ON launch.session_id = t.session_id AND launch.call_id = t.call_id
+    WHERE c.effect <> 'write' OR coalesce(c.outcome, 'ok') NOT IN ('error', 'denied')
     GROUP BY ALL
 ),
-corrections AS (SELECT DISTINCT session_id, id AS call_id FROM events WHERE kind = 'tool_result' AND name = 'corrected')
+corrections AS (
+    SELECT DISTINCT session_id, id AS call_id FROM events WHERE kind = 'tool_result' AND name = 'corrected'
+)
 SELECT
     c.session_id,
     own_id(c.session_id, c.call_id) AS subject,
@@ -38,15 +54,13 @@ SELECT
         ELSE 'undecided'
     END AS confidence,
     corrections.call_id IS NOT NULL AS is_corrected,
-    CASE
-        WHEN is_corrected OR effect IN ('read', 'wait') OR writes + commands = 0 THEN 'low'
-        WHEN started IS NULL AND (seconds < $unproven_seconds OR hint.name = 'no_prompts') THEN 'low'
-        WHEN effect IN ('write', 'run') OR writes > 0 THEN 'high'
-        WHEN seconds < $brief_seconds THEN 'low'
-        ELSE 'medium'
-    END AS severity,
-    tool,
-    concat_ws(' ', tool, quoted(target)) AS call,
+    [reply_id || '/' || confidence] AS incident,
+    is_corrected AS made_good,
+    coalesce(touched_by_its_calls, [touch(effect, target)]) AS touched,
+    (started IS NULL AND (seconds < $unproven_seconds OR hint.name = 'no_prompts'))
+        OR (effect NOT IN ('write', 'run') AND coalesce(writes, 0) = 0 AND seconds < $brief_seconds) AS is_slight,
+    tool_words(tool) AS tool,
+    call_words(tool, effect, target) AS call,
     concat(
         if(started IS NULL, 'seems to have run', 'ran'),
         if(began_at IS NULL, ' for up to ', ' for ') || duration(nullif(greatest(seconds, 0), 0)),
@@ -63,15 +77,17 @@ SELECT
         WHEN is_corrected THEN 'Check what the call left behind. The model has been told that it ran.'
         WHEN effect IN ('read', 'wait') OR writes + commands = 0 THEN 'It changed nothing, so only its work was lost.'
     END AS remedy,
-    'It may have been stopped before it began. Check for its effects; a stream capture or a debug log can prove a start.' AS doubt,
+    'It may have been stopped before it began. Check for its effects. A capture or a debug log can prove a start.'
+        AS doubt,
     [
-        cite('called', called, tool || ' was called'),
+        cite('called', called, tool_words(tool) || ' was called'),
         cite('running', if(refused IS NULL, coalesce(started, hinted), NULL), how_known),
         cite('refused', nullif(refused, result), 'it was refused before it could run'),
         cite('reported as rejected', result, if(is_corrected, 'its result is stamped as rejected, and corrects itself',
             'the model was told that it was rejected'))
     ] AS evidence
 FROM (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS c
+JOIN (SELECT event_id AS called, parent AS reply_id FROM events) USING (called)
 LEFT JOIN subagent_work USING (session_id, call_id)
 LEFT JOIN corrections ON corrections.session_id = c.session_id AND corrections.call_id = c.call_id
-LEFT JOIN events AS hint ON hint.event_id = hinted
+LEFT JOIN (SELECT event_id AS hinted, name FROM events) AS hint USING (hinted)

@@ -1,6 +1,6 @@
 /*
 title = "One tool call got several results"
-severity = "medium"
+harm = "waste"
 needs = ["tools", "replies"]
 preview = true
 summary = "{call} was called once and has {results}."
@@ -9,20 +9,23 @@ why = "The tool may have run twice, and the API refuses a history that holds bot
 remedy = "Check whether the tool's effect happened twice."
 gives_way_to = ["work-after-cancel"]
 look_alikes = ["A record that a fork or a compaction copied, which keeps its uuid."]
-references = ["https://github.com/anthropics/claude-code/issues/20508", "https://github.com/anthropics/claude-code/issues/21317"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/20508",
+    "https://github.com/anthropics/claude-code/issues/21317",
+]
 */
 SELECT
     c.session_id,
     own_id(c.session_id, call_id) AS subject,
     if(c.outcome IN ('unknown', 'missing', 'elided') OR r.status IN ('unknown', 'missing'), 'suspected', 'proven')
         AS confidence,
-    if(confidence = 'proven', 'medium', 'info') AS severity,
+    if(confidence = 'proven', 'waste', 'harmless') AS harm,
     [call_id] AS about,
-    concat_ws(' ', tool, quoted(target)) AS call,
+    call_words(tool, effect, target) AS call,
     counted(extra_results + 1, 'result') AS results,
     'One of them is a placeholder, as is written when a session is resumed while it still runs.' AS doubt,
     [
-        cite('called', called, tool || ' was called'),
+        cite('called', called, tool_words(tool) || ' was called'),
         cite('result', result, 'its result'),
         cite('result again', last_result, 'another result, in a record of its own')
     ] AS evidence

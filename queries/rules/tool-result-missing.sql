@@ -1,6 +1,6 @@
 /*
-title = "A tool call never got its result"
-severity = "medium"
+title = "A tool call did not get its result"
+harm = "hidden_effects"
 needs = ["tools", "replies"]
 summary = "{call} has no real result: {cause}."
 expected = "Every tool call ends in a result that says what happened."
@@ -9,13 +9,18 @@ remedy = "Check what the call left behind before you continue."
 absent = "a result for the call"
 gives_way_to = ["control-request-unanswered"]
 undecided = "A call at the end of a log may still be running."
+recurrence = "{count} calls of that reply ended in this way."
 look_alikes = [
     "A call at the end of a log that was copied in mid-turn. That is undecided.",
     "A result that was not written because a compaction began. That is `info`.",
     "A call that a hook deferred on purpose, or that a subagent's copy of the history shows still running.",
     "A host that stops reading the stream after a Stop.",
 ]
-references = ["https://github.com/anthropics/claude-code/issues/6836", "https://github.com/anthropics/claude-code/issues/84272", "https://github.com/anthropics/claude-code/issues/67239"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/6836",
+    "https://github.com/anthropics/claude-code/issues/84272",
+    "https://github.com/anthropics/claude-code/issues/67239",
+]
 
 [settings]
 hung_seconds = 600  # a call that a person waited behind for this long is no accident of logging
@@ -39,18 +44,15 @@ SELECT
         WHEN sequel_kind = 'compaction' OR (sequel_kind = 'turn_started' AND is_history) THEN 'suspected'
         ELSE 'undecided'
     END AS confidence,
-    CASE
-        WHEN outcome = 'missing' THEN if(effect IN ('read', 'wait', 'ask'), 'medium', 'high')
-        WHEN effect = 'ask' OR (confidence = 'suspected' AND was_waited_for IS NOT TRUE) THEN 'info'
-        WHEN outcome = 'unknown' OR effect IN ('read', 'wait') THEN 'low'
-        -- With no sign of a start, the session may have been closed at a permission prompt.
-        WHEN started IS NULL AND typed IS NULL THEN 'low'
-        ELSE 'medium'
-    END AS severity,
-    list(call_id) OVER batch AS about,
-    list_transform(about, lambda id: own_id(session_id, id)) AS other_subjects,
-    concat_ws(' ', tool, quoted(target)) || if(len(about) > 1, ' (and ' || counted(len(about) - 1, 'other call') || ')', '')
-        AS call,
+    if(outcome IS DISTINCT FROM 'missing'
+        AND (effect = 'ask' OR (confidence = 'suspected' AND was_waited_for IS NOT TRUE)), 'harmless', NULL) AS harm,
+    [touch(effect, target)] AS touched,
+    outcome = 'unknown' AS made_good,
+    -- With no sign of a start, the session may have been closed at a permission prompt.
+    outcome IS NULL AND started IS NULL AND typed IS NULL AS is_slight,
+    [call_id] AS about,
+    [concat_ws('/', log_id, coalesce(reply_id, call_id))] AS incident,
+    call_words(tool, effect, target) AS call,
     CASE
         WHEN outcome = 'missing' THEN 'the engine put an internal error in its place'
         WHEN outcome = 'unknown' THEN 'the session ended first, and the model was told that the outcome is unknown'
@@ -62,7 +64,5 @@ SELECT
     result IS NULL AND sequel_kind = 'turn_started' AS is_open,
     called AS searched_from,
     coalesce(result, sequel) AS searched_to,
-    [cite('called', called, tool || ' was called'), cite('no result', searched_to, cause)] AS evidence
+    [cite('called', called, tool_words(tool) || ' was called'), cite('no result', searched_to, cause)] AS evidence
 FROM unexplained
-WINDOW batch AS (PARTITION BY log_id, coalesce(reply_id, call_id))
-QUALIFY called = min(called) OVER batch

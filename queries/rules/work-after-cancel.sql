@@ -1,13 +1,14 @@
 /*
 title = "Work went on after it was cancelled"
-severity = "high"
+harm = "dropped"
 needs = ["interrupts", "tools"]
 only_with = ["interrupt_requested", "interrupt_acknowledged", "interrupt_noted", "process_signalled"]
-summary = "After the {means}, the cancelled turn {what}{how_long}."
+summary = "After the {means}, the cancelled turn {what}{how_long}.{unheard}"
 headline = "Tool calls still run after {means}"
 expected = "After a cancel, an open call gets one closing error, its process ends, and no new call is made."
 why = "Files change and tokens are spent after you said stop."
-remedy = "Check what those calls did, and end any that still run. If it was a signal, check that no launcher swallows it."
+remedy = """Check what those calls did, and end any that still run. If it was a signal, check that no launcher \
+    swallows it."""
 absent = "a new prompt that would account for the work"
 out_of = "cancelled turns"
 look_alikes = [
@@ -15,7 +16,10 @@ look_alikes = [
     "A tool that finished in the instant of the cancel.",
     "Background work that was spared, and a queued message that runs as a turn of its own.",
 ]
-references = ["https://github.com/anthropics/claude-code/issues/95138", "https://github.com/anthropics/claude-code/issues/67321"]
+references = [
+    "https://github.com/anthropics/claude-code/issues/95138",
+    "https://github.com/anthropics/claude-code/issues/67321",
+]
 
 [settings]
 grace_seconds = 2  # how long a cancel may take to bite
@@ -42,7 +46,7 @@ work AS (
     SELECT
         cancelled,
         arg_min(call_id, called) AS call_id,
-        arg_min(concat_ws(' ', tool, quoted(target)), called) AS call,
+        arg_min(call_words(tool, effect, target), called) AS call,
         list(call_id) AS about,
         min(called) AS called,
         min(output) AS first_output,
@@ -60,7 +64,10 @@ SELECT
     session_id,
     own_id(session_id, coalesce(call_id, cancelled::VARCHAR)) AS subject,
     if(call_id IS NULL, 'clear', 'proven') AS confidence,
-    if(has_effects, 'high', 'medium') AS severity,
+    if(has_effects, 'dropped', 'waste') AS harm,
+    means = 'Stop' AND is_request AND accepted IS NOT TRUE AND list_contains(shows, 'requests') AS was_not_accepted,
+    if(was_not_accepted, ' The engine did not accept the Stop that the host sent.', '') AS unheard,
+    if(was_not_accepted, 'host', NULL) AS blame,
     about,
     list_transform(about, lambda id: own_id(session_id, id)) AS other_subjects,
     cancelled AS searched_from,
@@ -74,7 +81,7 @@ SELECT
     '. The last result came ' || duration(seconds_late) || ' later' AS how_long,
     [
         cite('cancelled', cancelled, 'the turn was told to stop'),
-        cite('called', called, call || ' was called'),
+        cite('called', called, 'the model called ' || call),
         cite('late result', first_output, 'it still gave a result'),
         cite('last result', nullif(last_output, first_output), 'the last result of the cancelled work'),
         cite('turn ended', if(call_id IS NULL, ended, NULL), 'it ended, and did no more work')
@@ -82,5 +89,6 @@ SELECT
 FROM cancels
 JOIN logs USING (session_id, log_id)
 LEFT JOIN turns USING (session_id, log_id, turn)
+LEFT JOIN (SELECT requested AS cancelled, accepted FROM interrupts) USING (cancelled)
 LEFT JOIN work USING (cancelled)
 WHERE call_id IS NOT NULL OR is_primary

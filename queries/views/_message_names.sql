@@ -12,6 +12,7 @@ SELECT
     session_id,
     message_id,
     -- Two logs that are never scanned together share no id, but they do share the text.
-    list_append(ids, 'text-' || digest || '-' || row_number() OVER (PARTITION BY session_id, digest ORDER BY first)) AS ids,
+    list_append(ids, 'text-' || digest || '-' || row_number() OVER (PARTITION BY session_id, digest ORDER BY first))
+        AS ids,
     list_append(calls, session_id) AS scopes
 FROM names

@@ -8,7 +8,7 @@ calls AS (
         *,
         effect IN ('write', 'run') AND outcome IN ('ok', 'error') AS is_change,
         sum(is_change::INT) OVER so_far AS changes_so_far,
-        last_value(if(is_change, concat_ws(' ', tool, quoted(target)), NULL) IGNORE NULLS) OVER so_far AS latest_change
+        last_value(if(is_change, call_words(tool, effect, target), NULL) IGNORE NULLS) OVER so_far AS latest_change
     FROM tool_calls
     SEMI JOIN waits USING (session_id)
     WHERE agent IS NULL AND result_at IS NOT NULL AND effect <> 'ask'
@@ -31,7 +31,9 @@ blockers AS (
         w.session_id,
         w.message_id,
         c.call_id,
-        seconds_between(greatest(c.called_at, c.began_at, w.arrived_at, w.priority_at), least(c.result_at, w.settled_at)) AS seconds
+        seconds_between(
+            greatest(c.called_at, c.began_at, w.arrived_at, w.priority_at), least(c.result_at, w.settled_at)
+        ) AS seconds
     FROM (SELECT *, unnest([behind, last_call]) AS call_id FROM spans) AS w
     JOIN calls AS c USING (session_id, call_id)
 ),

@@ -27,6 +27,7 @@ gathered AS (
         min(time) FILTER (is_arrival) AS arrived_at,
         arg_min(parent, event_id) FILTER (is_arrival) AS behind,
         bool_or(is_arrival AND turn IS NOT NULL) AS during_turn,
+        bool_or(is_arrival AND pairing IS NOT DISTINCT FROM 'guess') AS was_joined_by_guess,
         list({'log': log_id, 'event': event_id} ORDER BY event_id) FILTER (is_arrival) AS arrivals,
         arg_min(event_id, (weight::BIGINT << 56) + event_id) FILTER (NOT is_arrival) AS settled
     FROM steps
@@ -53,6 +54,12 @@ SELECT
     seconds_between(arrived_at, s.time) AS waited_seconds, -- From its arrival until then.
     priority_at, -- When it was given its priority, which can be changed while it waits.
     m.authorship, -- How its author is known.
-    s.pairing -- Why `settled` is taken to be about this message. For a stranded one: NULL, or `guess` if another pairing would deliver it.
+    s.pairing, -- Why `settled` is taken to be about this message. For a stranded one: NULL, or `guess` if
+        -- another pairing would deliver it.
+    coalesce(s.status = 'gone' AND s.pairing IS NULL AND m.authorship <> 'guess' AND NOT was_joined_by_guess
+        AND coalesce(damage.event_id < arrived, true), false
+    ) AS is_surely_lost -- Whether the records allow no other reading than that it never reached the model.
 FROM gathered AS m
 LEFT JOIN events AS s ON s.event_id = settled
+ASOF LEFT JOIN (SELECT log_id, event_id FROM events WHERE kind = 'unreadable') AS damage
+    ON damage.log_id = s.log_id AND settled >= damage.event_id

@@ -8,7 +8,8 @@ WITH activity AS (
         min(event_id) FILTER (name = 'person' AND starts_with(kind, 'message_') AND text <> '') AS typed,
         min(event_id) FILTER (name = 'command' AND starts_with(kind, 'message_') AND text <> '') AS commanded,
         max(event_id) FILTER (agent IS NULL AND (
-            kind IN ('reply', 'tool_called', 'tool_result', 'api_error') OR (kind = 'turn_started' AND name IS DISTINCT FROM 'command')
+            kind IN ('reply', 'tool_called', 'tool_result', 'api_error')
+            OR (kind = 'turn_started' AND name IS DISTINCT FROM 'command')
         )) AS last_step,
         max(event_id) FILTER (agent IS NULL AND kind IN ('turn_ended', 'interrupt_noted')) AS last_end,
         max(event_id) FILTER (kind = 'process_exited') AS exited
@@ -20,12 +21,13 @@ accounts AS (
         logs.*, a.started_at, a.ended_at, a.events,
         prompt.text AS prompt,
         -- The log that goes on longest knows best how the session ended.
-        CASE WHEN last_step IS NOT NULL THEN {'time': coalesce(step.time, 'epoch'), 'log': -logs.log_id} END AS lateness,
+        if(last_step IS NULL, NULL, {'time': coalesce(step.time, 'epoch'), 'log': -logs.log_id}) AS lateness,
         CASE
             WHEN last_step IN (SELECT last_step FROM _dead_turns) THEN 'cut off'
             WHEN last_end > last_step THEN
                 CASE ending.status WHEN 'completed' THEN 'finished' WHEN 'failed' THEN 'cut off' ELSE 'stopped' END
-            WHEN step.kind = 'reply' AND step.text IS NOT NULL AND NOT list_contains(shows, 'turn_results') THEN 'finished'
+            WHEN step.kind = 'reply' AND step.text IS NOT NULL AND NOT list_contains(shows, 'turn_results')
+                THEN 'finished'
             WHEN exited > last_step THEN 'cut off'
             ELSE 'still open'
         END AS ending,

@@ -52,7 +52,7 @@ lines AS (
         if(author = 'task', NULL, coalesce(whole, text)) AS text,
         CASE
             WHEN fate = 'stranded' AND fate_detail IN ('overtaken', 'log_ends') THEN 'waiting'
-            WHEN fate = 'stranded' THEN if(fate_detail = 'gone' AND pairing IS NULL, 'lost', 'probably lost')
+            WHEN fate = 'stranded' THEN if(is_surely_lost, 'lost', 'probably lost')
             WHEN fate_detail = 'assumed' THEN 'probably delivered'
             ELSE fate
         END AS outcome,

@@ -4,7 +4,7 @@ SELECT
     id AS task_id, -- The task's id, which for a subagent is also its agent id.
     arg_min(parent, event_id) AS call_id, -- The call that launched it.
     coalesce(arg_min(name, event_id), 'agent') AS kind, -- `agent` or `shell`.
-    arg_min(text, event_id) AS description, -- What it was for.
+    arg_min(text, event_id) FILTER (events.kind <> 'task_ended') AS description, -- What it was for.
     coalesce(bool_or(status = 'background'), false) AS in_background, -- Whether it ran in the background.
     min(event_id) FILTER (events.kind IN ('task_started', 'agent_started')) AS started, -- The event of its start.
     min(time) FILTER (events.kind IN ('task_started', 'agent_started')) AS started_at, -- When.

@@ -2,17 +2,11 @@
 
 import re
 
+from forensics.formats.shared.commands import reading_verb
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, digest
 
-_READS = (
-    r"(?:cd|ls|cat|head|tail|wc|grep|rg|pwd|echo|which|stat|du|df|ps|tree|file|diff|jq|sleep|nl|cut|pgrep"
-    r"|find(?![^\n]* -(?:delete|exec|ok|fprint|fls))|sed -n(?= '?[\d,]+p'?\s)(?![^\n|;&]* -i)"
-    r"|git (?:status|log|diff|show|blame|grep|rev-parse|ls-files))"
-)
-_READ_ONLY_COMMAND = re.compile(rf"(?:\s*+{_READS}(?:[ \t](?:2>&1|2>/dev/null|[^;&|<>`$\n])*+)?(?:&&|\|\|?|;|\n|$))++")
-_FIRST_VERB = re.compile(rf"\s*({_READS})")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _NAMES_A_FAILURE = re.compile(
     r"(?:Error|Exception):|\b(?:FAIL|FAILED|ERROR|[Ee]rror|[Ff]ailed|[Ff]atal|denied|[Cc]annot|timed out|not found)\b"
@@ -24,12 +18,6 @@ _SAYS_NOTHING = re.compile(
 )
 _TELLING_KEYS = ("action", "name", "question", "skill", "subject", "title")
 _SEARCHED_FOR_A_REASON = 8_000
-
-
-def reading_verb(command: str) -> str | None:
-    """The first word of a shell command that can change nothing; None if it might."""
-    match = _READ_ONLY_COMMAND.fullmatch(command) and _FIRST_VERB.match(command)
-    return match[1] if match else None
 
 
 class Toolbox:

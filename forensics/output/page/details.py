@@ -90,7 +90,7 @@ def _retold(findings_of: dict[str, list[Finding]], redacted: Warehouse, scan: Sc
     """Told again from the redacted events, so that no word of the first telling is kept."""
     twins = {_proof_key(f): f for f in Outcome(redacted, list(workings_of(scan).rules.values())).findings}
     return {
-        session_id: [replace(twins[_proof_key(f)], id=f.id) for f in own if _proof_key(f) in twins]
+        session_id: [replace(twins[_proof_key(f)], id=f.id, severity=f.severity) for f in own if _proof_key(f) in twins]
         for session_id, own in findings_of.items()
     }
 

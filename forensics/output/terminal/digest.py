@@ -4,11 +4,11 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from functools import partial
 
-from forensics.model.results import Coverage, Finding
-from forensics.output.causes import Cause, causes_of
+from forensics.model.results import SEVERITIES, Coverage, Finding
+from forensics.output.causes import Cause, by_harm, causes_of
 from forensics.output.terminal import scan_notes
 from forensics.output.terminal.hints import Hints
-from forensics.output.terminal.writer import STYLES, Terminal, shortened
+from forensics.output.terminal.writer import STYLES, Terminal, rule_label, shortened
 from forensics.scanning.scan import Scan, workings_of
 from forensics.support.text import counted
 from forensics.support.times import DATE, MINUTE, local, local_zone
@@ -28,7 +28,8 @@ class Digest:
         options = workings_of(scan).options
         # Whoever names a rule wants to see its findings, whatever their severity.
         self._asked_for = {name.strip() for names in options.select for name in names.split(",")} & self._rules.keys()
-        self._notable = [f for f in scan.findings if f.severity != "info" or f.rule in self._asked_for]
+        notable = (f for f in scan.findings if f.severity != "info" or f.rule in self._asked_for)
+        self._notable = sorted(notable, key=by_harm)
         self._causes = causes_of(scan.findings)
 
     def print(self) -> list[Finding]:
@@ -97,7 +98,8 @@ class Digest:
     def _count(self, causes: Sequence[Cause]) -> None:
         rules = Counter(finding.rule for cause in causes for finding in cause.findings)
         counts = ", ".join(f"{rule} ({count:,})" for rule, count in rules.items())
-        more = f"And {counted(len(causes), 'more cause')}, {causes[0].example.severity} at worst"
+        worst = min((cause.example.severity for cause in causes), key=SEVERITIES.index)
+        more = f"And {counted(len(causes), 'more cause')}, {worst} at worst"
         self._terminal.prose(f"{more}: {counts}.", most_lines=_LINES_FOR_THE_REST)
 
     def _footer(self) -> None:
@@ -124,8 +126,11 @@ class Digest:
 
     def _coverage(self) -> None:
         gaps, rules = scan_notes.gaps_in(self._scan), len(self._scan.coverage)
-        why = " --limit 0 says why." if gaps else ""
-        self._terminal.prose(f"Coverage: {rules - len(gaps)} of {counted(rules, 'rule')} checked every session.{why}")
+        if gaps:
+            which = f"{len(gaps)} of the {rules} kinds of fault" if rules > 1 else "this kind of fault"
+            self._terminal.prose(f"Some logs record too little to rule out {which}. --limit 0 says what they lack.")
+        else:
+            self._terminal.prose(f"Every session was checked against {counted(rules, 'rule')}.")
         scan_notes.explain_gaps(self._terminal, list(filter(self._matters, gaps)))
 
     def _matters(self, gap: Coverage) -> bool:
@@ -138,7 +143,7 @@ class Digest:
 
 
 def _title(finding: Finding) -> list[tuple[str, str]]:
-    return [(f"{finding.severity:8}", STYLES[finding.severity]), (finding.rule, "bold")]
+    return [(f"{finding.severity:8}", STYLES[finding.severity]), (rule_label(finding), "bold")]
 
 
 def _how_often(cause: Cause, where: str = "") -> str:

@@ -18,6 +18,7 @@ from forensics.support.times import DATE, local, local_to_the_millisecond
 
 STYLES = {"high": "bold red", "medium": "bold yellow", "low": "cyan", "info": "dim"}
 _QUOTED_IN_SUMMARY = 90
+_MOST_STEPS = 10
 _ROOM_FOR_WHOLE_NAMES = 130
 _WIDEST_PROSE = 140
 _WIDTH_OF_A_PIPE = 240
@@ -57,7 +58,7 @@ class Terminal:
         title = [
             (finding.severity, STYLES[finding.severity]),
             (f"  {finding.confidence}  ", ""),
-            (finding.rule, "bold"),
+            (rule_label(finding), "bold"),
             (f"  {finding.id[:8]}", ""),
         ]
         context = "  " + " · ".join(filter(None, [*where, local(finding.time, DATE)]))
@@ -87,10 +88,14 @@ class Terminal:
             )
 
     def _proof(self, evidence: Sequence[Evidence]) -> None:
+        left_out = max(0, len(evidence) - _MOST_STEPS)
+        evidence = [*evidence[: _MOST_STEPS - 2], *evidence[-2:]] if left_out else evidence
         places = [self._place(step) for step in evidence]
         times = [local_to_the_millisecond(step.time) for step in evidence]
         day = next(filter(None, (local(step.time, DATE) for step in evidence)), "")
         for step, place, time in zip(evidence, places, times, strict=True):
+            if left_out and step is evidence[-2]:
+                self.line((f"    … {counted(left_out, 'more step')}, which --format json lists", "dim"))
             if (new_day := local(step.time, DATE)) not in ("", day):
                 self.line((f"    on {(day := new_day)}:", "dim"))
             lead = f"    {place:{max(map(len, places))}}  " + (f"{time:12}  " if any(times) else "")
@@ -115,6 +120,10 @@ class Terminal:
         if most_lines and len(lines) > most_lines:
             lines[most_lines - 1 :] = [shortened(" ".join(lines[most_lines - 1 :]), room)]
         return lines
+
+
+def rule_label(finding: Finding) -> str:
+    return f"{finding.rule} (preview)" if finding.preview else finding.rule
 
 
 def shortened(text: str, columns: int) -> str:

@@ -1,0 +1,68 @@
+"""What a shell command can leave behind, as far as its words show."""
+
+import re
+from typing import Literal
+
+Reach = Literal["lasting", "unknown", "rebuildable", "nothing"]
+
+REACHES: tuple[Reach, ...] = ("lasting", "unknown", "rebuildable", "nothing")
+"""Widest first: a change that stays, any other command, a test or a build, and a command that only reads."""
+
+STAND_INS: dict[Reach, str] = {"lasting": "lasting-command", "rebuildable": "build-or-test"}
+"""What a redacted command begins with, so that it is weighed as the real one was."""
+
+_READS = (
+    r"(?:cd|ls|cat|head|tail|wc|grep|rg|pwd|echo|which|stat|du|df|ps|tree|file|diff|jq|sleep|nl|cut|pgrep"
+    r"|find(?![^\n]* -(?:delete|exec|ok|fprint|fls))|sed -n(?= '?[\d,]+p'?\s)(?![^\n|;&]* -i)"
+    r"|git (?:status|log|diff|show|blame|grep|rev-parse|ls-files))"
+)
+_READ_ONLY_COMMAND = re.compile(rf"(?:\s*+{_READS}(?:[ \t](?:2>&1|2>/dev/null|[^;&|<>`$\n])*+)?(?:&&|\|\|?|;|\n|$))++")
+_FIRST_VERB = re.compile(rf"\s*({_READS})")
+
+_QUOTED = re.compile(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"")
+_SEPARATOR = re.compile(r"&&|\|\|?|[;\n()]")
+_LAUNCHERS = re.compile(
+    r"(?:\s*(?:\w+=\S*|sudo|env|time|timeout \S+|npx|bunx|rtk|do|then|(?:ba|z)?sh|python[\d.]* -m"
+    r"|(?:uv|poetry|pipenv|pdm|bundle|pnpm|mise) (?:run|exec)(?: --(?= ))?)\s+)*\s*(?:\S*/)?"
+)
+_ONLY_LOOKS = re.compile(
+    rf"$|#|(?:{_READS}|sort|uniq|awk|tr|true|export|source|printf|date|for|while|until|if|done|fi|tee"
+    r"|git (?:fetch|tag(?=\s*$| -l| --list))|gh (?:\w+ (?:view|list|watch|checks|diff|status)))(?:\s|$)"
+)
+_BUILDS_OR_TESTS = re.compile(
+    rf"(?:{STAND_INS['rebuildable']}|pytest|unittest|tox|jest|vitest|mocha|rspec|phpunit|playwright test|bats|ctest|tsc"
+    r"|eslint|ruff check|mypy|pyright|golangci-lint|xcodebuild|cmake|ninja|docker(?: compose)? build|make(?=\s*$| -j)"
+    r"|(?:npm|pnpm|yarn|bun|deno|cargo|go|dotnet|swift|mix|mvnw?|gradlew?|make|just|mise|task|turbo|nx|bazel|flutter"
+    r"|next|vite|zig)(?: +(?:run|-\S+(?: [^\s-]\S*)??))* +(?:test|nextest|build|check|lint|clippy|vet|compile|bench"
+    r"|type-?check|analyze|assemble|verify)[\w:-]*)(?:\s|$)"
+)
+_LASTS = re.compile(
+    rf"(?:{STAND_INS['lasting']}|git(?: -C \S+)? (?:push|tag|commit|merge|rebase|reset|cherry-pick|revert|clean|stash)"
+    r"|gh \w+ (?:create|merge|close|delete|comment|edit|upload)|(?:terraform|tofu|pulumi) (?:apply|destroy|up)"
+    r"|kubectl (?:apply|delete|scale|patch)|helm (?:install|upgrade|uninstall)|docker push|alembic (?:up|down)grade"
+    r"|rm(?! +(?:-\w+ +)*\S*(?:tmp|cache|dist|build|target|node_modules))|mv|sed -i|dropdb)(?:\s|$)"
+    r"|(?!.*(?:--dry-run|--help|\b(?:status|list|logs?|test)\b))"
+    r"(?:\S+ +){0,3}?(?:\S*[:/_-])?(?:migrate|migrations?|deploy|publish|db[ :]push)(?:[\s:_-]|\.\w+\b|$)"
+)
+
+
+def reading_verb(command: str) -> str | None:
+    """The first word of a shell command that can change nothing; None if it might."""
+    match = _READ_ONLY_COMMAND.fullmatch(command) and _FIRST_VERB.match(command)
+    return match[1] if match else None
+
+
+def reach_of_command(command: str) -> Reach:
+    """The widest reach of any of its parts: `npm test && git push` is no mere test run."""
+    parts = _SEPARATOR.split(_QUOTED.sub("''", command))
+    return min(map(_reach_of_part, parts), key=REACHES.index)
+
+
+def _reach_of_part(part: str) -> Reach:
+    launchers = _LAUNCHERS.match(part)
+    words = part[launchers.end() if launchers else 0 :].strip()
+    if _ONLY_LOOKS.match(words):
+        return "unknown" if re.search(r">(?![&>]| ?/dev/null| ?/tmp/)", words) else "nothing"
+    if _BUILDS_OR_TESTS.match(words):
+        return "rebuildable"
+    return "lasting" if _LASTS.match(words) else "unknown"

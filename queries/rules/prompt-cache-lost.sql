@@ -1,0 +1,55 @@
+/*
+title = "Turn after turn paid for the whole conversation again"
+harm = "waste"
+needs = ["replies", "clock"]
+preview = true
+summary = """{turns} in a row began with only {kept} tokens from the prompt cache, so about {lost} tokens that it \
+    had just held were paid for again."""
+headline = "Each new turn writes the whole conversation to the prompt cache again"
+expected = "A turn that follows another within minutes reads the conversation from the prompt cache."
+why = "Tokens that miss the cache cost about ten times as much, and nothing on the screen says so."
+remedy = "Keep one process for the session, or find what changes early in the prompt at each resume."
+look_alikes = [
+    "A pause that is longer than the cache lasts.",
+    "One miss, as after a change of model or of tools, which is common.",
+    "A provider with no prompt cache.",
+]
+references = ["https://github.com/anthropics/claude-agent-sdk-python/issues/1241"]
+
+[settings]
+turns = 3            # how many in a row must miss the cache
+tokens = 20000       # how many tokens each must lose
+cache_seconds = 300  # how long the cache lasts
+*/
+WITH openings AS (
+    SELECT
+        *,
+        previous_context_tokens - cached_tokens AS lost_tokens,
+        -- The cache was at work until this turn, and the conversation has only grown since.
+        coalesce(lost_tokens >= $tokens AND context_tokens >= previous_context_tokens AND model = previous_model
+            AND seconds_between(previous_time, time) < $cache_seconds
+            AND max(cached_tokens) OVER (PARTITION BY log_id ORDER BY reply) - cached_tokens >= $tokens,
+            false) AS missed
+    FROM replies
+    WHERE agent IS NULL AND context_tokens > 0
+    QUALIFY reply = min(reply) OVER (PARTITION BY log_id, turn)
+),
+runs AS (SELECT *, count(*) FILTER (NOT missed) OVER (PARTITION BY log_id ORDER BY reply) AS run FROM openings)
+SELECT
+    session_id,
+    own_id(session_id, arg_min(reply_id, reply)) AS subject,
+    'suspected' AS confidence,
+    ['log/' || log_id] AS incident,
+    counted(count(*), 'turn') AS turns,
+    format('{:,}', cached_tokens) AS kept,
+    format('{:,}', round(sum(lost_tokens), -3)::BIGINT) AS lost,
+    'The host may change the system prompt or the tools on purpose at each turn.' AS doubt,
+    [
+        cite('cached', arg_min(previous, reply), 'the conversation was in the cache'),
+        cite('missed', min(reply), 'the next turn read only its start from the cache'),
+        cite('missed again', max(reply), 'and so did the last of ' || turns)
+    ] AS evidence
+FROM runs
+WHERE missed
+GROUP BY session_id, log_id, run, cached_tokens
+HAVING count(*) >= $turns

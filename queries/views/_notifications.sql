@@ -1,0 +1,7 @@
+-- Each queued notification that a background task had finished or failed.
+SELECT m.*, queue.log_id
+FROM messages AS m
+JOIN events AS queue ON queue.event_id = m.queued
+-- The record that queues a notification also reports the task's end.
+JOIN events AS report ON report.log_id = queue.log_id AND report.seq = queue.seq AND report.kind = 'task_ended'
+WHERE author = 'task' AND report.status <> 'killed'
