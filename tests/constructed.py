@@ -172,7 +172,7 @@ CASES = {
     "compaction-thrash": (_compactions(1).save, _compactions(8).save),
     "model-switched": (_switch().save, _switch("<command-name>/model</command-name>").save),
     "model-stalled": (
+        busy().result().wait(900).prompt("[Request interrupted by user]").save,
         busy().result().wait(900).reply().save,
-        busy().result().wait(900).resume().send("On.").reply().save,
     ),
 }

@@ -50,7 +50,7 @@ def test_a_turn_that_a_fork_took_up_was_taken_up(tmp_path):
     log.records = [record | {"sessionId": log.session} for record in log.records]
     log.wait(3600).send("Go on.").reply().save(tmp_path)
     finding = only(found(tmp_path, "turn-cut-off"))
-    assert (finding.severity, finding.session_id) == ("medium", "the-fork")
+    assert (finding.severity, finding.session_id) == ("low", "the-fork")
 
 
 def hook_fails(log, event):
@@ -68,7 +68,7 @@ def test_a_hook_that_watches_every_event_or_a_list_of_tasks_guards_nothing(tool,
     assert set(severities(log.reply(), "hook-failed-open", tmp_path)) == expected
 
 
-@pytest.mark.parametrize(("has_open_sibling", "expected"), [(False, ["medium"]), (True, [])])
+@pytest.mark.parametrize(("has_open_sibling", "expected"), [(False, ["low"]), (True, [])])
 def test_the_model_owes_no_reply_while_another_call_is_open(has_open_sibling, expected, tmp_path):
     log = Transcript().send("Look.")
     if has_open_sibling:

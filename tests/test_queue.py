@@ -110,7 +110,7 @@ CASES = {
         "A busy log_ends @5; B busy recorded text @4",
     ),
     "a removal that names nothing queued": ("call enqueue:A remove:X reply", "A busy log_ends @4"),
-    "a removal on a cancel": ("call enqueue:A drop:A reply", "A busy unexplained text @3"),
+    "a removal on a cancel": ("call enqueue:A drop:A reply", "A busy requested text @3"),
     "an attachment that bears its time": (
         "call enqueue enqueue attach-time:B reply",
         "? busy log_ends @5; B busy recorded id @4",

@@ -114,7 +114,7 @@ def test_an_ignored_stop_is_only_suspected_in_output_alone_and_is_not_reported_t
     assert re.search(r"turn 2 .* \d+ output tokens", finding.summary)
 
 
-@pytest.mark.parametrize(("command", "severity"), [("git push", "high"), ("git log | head", "low"), ("ls > x", "high")])
+@pytest.mark.parametrize(("command", "severity"), [("git push", "high"), ("git log | head", "low"), ("ls > x", "medium")])
 def test_severity_follows_the_effect(command, severity, tmp_path):
     log = Transcript().send("Go.").call(command=command).rejected(toolCallEnded="stopped_during_run")
     assert only(found(log.save(tmp_path), "tool-ran-but-rejected")).severity == severity
@@ -239,7 +239,7 @@ def test_a_notification_that_wakes_nobody_is_stranded(tmp_path):
 def test_a_closed_permission_channel_shows_in_a_transcript(tmp_path):
     error = "Tool permission request failed: Error: Stream closed"
     log = busy().result(error, is_error=True).call().result(error, is_error=True).reply()
-    assert "2 tool calls" in only(found(log.save(tmp_path), "control-request-unanswered")).summary
+    assert "2 requests failed" in only(found(log.save(tmp_path), "control-request-unanswered")).summary
 
 
 def test_a_fault_whose_record_has_no_id_is_named_by_its_position(tmp_path):
@@ -256,5 +256,5 @@ def test_a_fault_whose_record_has_no_id_is_named_by_its_position(tmp_path):
 def test_a_hook_that_timed_out_has_its_own_remedy():
     slow, missing = (SAMPLES / "hook-failed-open/fires" / name for name in ("guard-timed-out", "guard-not-found"))
     timed_out = only(found(slow, "hook-failed-open"))
-    assert "time limit" in timed_out.remedy and timed_out.summary.endswith("unchecked. It timed out.")
+    assert "time limit" in timed_out.remedy and "timed out, and what it guards went ahead" in timed_out.summary
     assert "not found" in only(found(missing, "hook-failed-open")).remedy

@@ -75,7 +75,7 @@ class FindingBuilder:
         events = [self._events[step["event"]] for step in self._in_order(row)]
         searched = self._searched(row)
         confidence, doubt = row["confidence"], row.get("doubt")
-        if confidence == "proven" and (reason := self._why_not_proven(events, searched)):
+        if (confidence == "proven" or not doubt) and (reason := self._why_not_proven(events, searched)):
             confidence, doubt = "suspected", reason
         # A damaged record may lack the id that a built-in rule makes its subject from.
         subject = f"{session.session_id}/{events[0].seq}" if row["subject"] is None else row["subject"]

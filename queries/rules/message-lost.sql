@@ -57,9 +57,8 @@ SELECT
             THEN 'It was withdrawn, and the log does not say by whom: it may have been taken back on purpose.'
         WHEN fate_detail = 'log_ends'
             THEN 'The session may still be running, or the log may be cut short. Scan it again before you resend.'
-        WHEN fate_detail = 'gone' AND m.authorship <> 'guess'
-            THEN 'A record that could not be read, or could not be paired for certain, may show its delivery.'
-        ELSE 'It may have been read without a record. Ask the model, or add the transcript or a capture to the scan.'
+        WHEN fate_detail <> 'gone' OR m.authorship = 'guess'
+            THEN 'It may have been read without a record. Ask the model, or add the transcript or a capture to the scan.'
     END AS doubt,
     fate_detail IN ('overtaken', 'log_ends') AS is_open,
     arrived AS searched_from,

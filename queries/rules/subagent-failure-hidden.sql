@@ -36,14 +36,15 @@ SELECT
     t.session_id,
     t.session_id || '/' || t.task_id AS subject,
     if(last.kind = 'api_error', 'proven', 'suspected') AS confidence,
+    report.text IS NOT NULL AS shows_the_error,
     -- The main agent waits for a subagent in the foreground, and sees that its answer breaks off.
-    if(in_background, 'false_belief', 'waste') AS harm,
-    report.text IS NOT NULL AS made_good,
+    if(in_background AND NOT shows_the_error, 'false_belief', 'waste') AS harm,
+    shows_the_error AND NOT in_background AS made_good,
     if(last.kind = 'api_error', last.status, NULL) AS same_cause,
     [concat_ws('/', same_cause, coalesce(launch.parent, t.task_id))] AS incident,
     named('The subagent', coalesce(description, c.target)) AS subagent,
     error_words(if(last.kind = 'api_error', last.text, report.text)) AS error,
-    if(made_good, 'The main agent was shown the error. Check that it did the work another way.', NULL) AS remedy,
+    if(shows_the_error, 'The main agent was shown the error. Check that it did the work another way.', NULL) AS remedy,
     'Its own transcript is not here, and a healthy report could open with the same words. Read the result.' AS doubt,
     last.event_id AS searched_from,
     last.event_id AS searched_to,
@@ -51,7 +52,7 @@ SELECT
         cite('started', t.started, 'the subagent began'),
         cite('died', if(last.kind = 'api_error', last.event_id, NULL), 'its last word was an API error'),
         cite('reported as completed', completed,
-            'it was reported as completed' || if(made_good, ', with the error as its result', ''))
+            'it was reported as completed' || if(shows_the_error, ', with the error as its result', ''))
     ] AS evidence
 FROM tasks AS t
 JOIN events AS report ON report.event_id = completed

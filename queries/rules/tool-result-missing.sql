@@ -44,12 +44,15 @@ SELECT
         WHEN sequel_kind = 'compaction' OR (sequel_kind = 'turn_started' AND is_history) THEN 'suspected'
         ELSE 'undecided'
     END AS confidence,
-    if(outcome IS DISTINCT FROM 'missing'
-        AND (effect = 'ask' OR (confidence = 'suspected' AND was_waited_for IS NOT TRUE)), 'harmless', NULL) AS harm,
+    CASE
+        WHEN outcome = 'missing' THEN 'hidden_effects'
+        WHEN effect = 'ask' OR (confidence = 'suspected' AND was_waited_for IS NOT TRUE) THEN 'harmless'
+        ELSE 'unfinished'
+    END AS harm,
     [touch(effect, target)] AS touched,
     outcome = 'unknown' AS made_good,
     -- With no sign of a start, the session may have been closed at a permission prompt.
-    outcome IS NULL AND started IS NULL AND typed IS NULL AS is_slight,
+    outcome IS NULL AND (effect IN ('read', 'wait') OR (started IS NULL AND typed IS NULL)) AS is_slight,
     [call_id] AS about,
     [concat_ws('/', log_id, coalesce(reply_id, call_id))] AS incident,
     call_words(tool, effect, target) AS call,

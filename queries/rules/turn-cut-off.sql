@@ -47,7 +47,7 @@ SELECT
     [step_id, hung_call] AS about,
     seconds_between(lag(died_at) OVER of_one_cause, died_at) <= $outage_minutes * 60 AS follows_closely,
     [outage, if(follows_closely, lag(outage) OVER of_one_cause, NULL)] AS incident,
-    calls = 0 AND cause <> 'halted' AND attended IS NOT FALSE AS is_sequel,
+    calls = 0 AND cause <> 'halted' AND NOT (was_prompted AND attended IS FALSE) AS is_sequel,
     cause AS same_cause,
     if(cause = 'silence', 'model', blame) AS blame,
     true AS on_screen,

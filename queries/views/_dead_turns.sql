@@ -11,6 +11,7 @@ WITH work AS (
         bool_or(kind = 'interrupt_noted' OR status = 'aborted') IS TRUE AS was_stopped,
         bool_or(kind = 'task_started' AND status = 'background') IS TRUE AS has_background_work,
         bool_or(kind IN ('chain_broken', 'unreadable')) AS lacks_records,
+        bool_or(kind = 'turn_started') AS was_prompted,
         count(*) FILTER (kind = 'tool_called') AS calls,
         count(*) FILTER (kind = 'tool_called' AND status = 'write') AS writes,
         arg_max(text, event_id) FILTER (kind = 'tool_called' AND status = 'write') AS last_written
@@ -19,7 +20,7 @@ WITH work AS (
     GROUP BY ALL
 )
 SELECT
-    w.session_id, w.log_id, w.turn, last_step, last_call, ended, calls, writes, last_written,
+    w.session_id, w.log_id, w.turn, last_step, last_call, ended, calls, writes, last_written, was_prompted,
     coalesce(step.id, step.seq::VARCHAR) AS step_id,
     CASE
         WHEN step.kind = 'api_error' THEN coalesce(step.status, 'error')

@@ -108,7 +108,6 @@ ALLOW_LIST = AllowList(
         hook_failures.NO_OUTPUT,
         *hook_failures.CRASH_PHRASES,
         *hook_failures.BLOCKING_PHRASES,
-        markers.TIMED_OUT,
         "</error>",
         *(f"messages: {phrase}" for phrase in markers.BLAMED_CONTENT if phrase.startswith("text content")),
         *words("invalid_request_error authentication_error permission_error rate_limit_error overloaded_error"),
@@ -134,6 +133,7 @@ ALLOW_LIST = AllowList(
         *(f"<{end}{tag}>" for tag in _TAGS_IN_NOTIFICATIONS for end in ("", "/")),
     ],
     phrase_patterns=[
+        markers.TIMED_OUT,
         rf"{markers.API_ERROR}(?:: [45]\d\d\b)?",
         r"^[45]\d\d(?= Overloaded)",
         r"^Exit code \d{1,3}$",

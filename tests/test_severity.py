@@ -1,0 +1,128 @@
+"""Severity is harm that the person may not know of, and one incident is one finding."""
+
+import re
+
+import pytest
+from constructed import Transcript, busy
+from helpers import SAMPLES, found, lines_of, only, run, scan_json, transcript_of, write
+
+import forensics
+
+OVERLOADED = "API Error: 529 Overloaded"
+STOPPED = {
+    "git tag v1 && git push origin v1": "high",
+    "npm test && git push": "high",
+    "cd api && uv run alembic upgrade head": "high",
+    "bin/rails db:migrate": "high",
+    "./scripts/deploy.sh staging": "high",
+    "python convert.py": "medium",
+    "npm run dev": "medium",
+    "kubectl get deploy": "medium",
+    "npm test 2>&1 | tail -20": "low",
+    "cd web && pnpm --filter app test:unit": "low",
+    "CI=1 uv run pytest tests/test_migrate.py -k 'deploy; push'": "low",
+    "cargo build --release": "low",
+    "git log --grep 'git push' | head": "low",
+}
+
+
+def begun(entrypoint):
+    log = Transcript().queue("enqueue", "Audit it.").wait(-1).queue("dequeue")
+    return log.prompt("Audit it.", entrypoint=entrypoint)
+
+
+def exhausted(log):
+    retry = {"subtype": "api_error", "maxRetries": 2}
+    return log.add("system", retryAttempt=1, **retry).add("system", retryAttempt=2, **retry).api_error(OVERLOADED)
+
+
+def test_a_stopped_command_weighs_as_much_as_it_can_leave_behind(tmp_path):
+    for number, command in enumerate(STOPPED):
+        log = Transcript(session=f"{number:02}").send("Go.").call(command=command)
+        log.rejected(toolCallEnded="stopped_during_run").save(tmp_path)
+    findings = sorted(found(tmp_path, "tool-ran-but-rejected"), key=lambda finding: finding.session_id)
+    assert dict(zip(STOPPED, (finding.severity for finding in findings), strict=True)) == STOPPED
+
+
+def test_an_error_is_news_only_where_nobody_watched(tmp_path):
+    logs = {
+        ("low", True): begun("cli").call("Edit", file_path="a.py").result(),
+        ("medium", False): begun("sdk-py").call("Read", file_path="a.py").result(),
+        ("high", False): begun("sdk-cli").call("Edit", file_path="a.py").result(),
+    }
+    for log in logs.values():
+        log.api_error(OVERLOADED).save(tmp_path)
+    scan = forensics.scan(tmp_path, cache=False)
+    attended = {session.session_id: session.attended for session in scan.sessions}
+    got = {finding.session_id: (finding.severity, attended[finding.session_id]) for finding in scan.findings}
+    assert got == {log.session: expected for expected, log in logs.items()}
+    assert {(finding.blame, finding.remedy.count("overloaded")) for finding in scan.findings} == {("provider", 1)}
+
+
+@pytest.mark.parametrize("entrypoint", ["cli", "sdk-py"])
+def test_who_was_there_survives_redaction(entrypoint, tmp_path):
+    log = begun(entrypoint).call().result().api_error(OVERLOADED).save(tmp_path / "logs")
+    scan = forensics.scan(log, cache=False)
+    forensics.write_evidence(scan, only(scan.findings), tmp_path / "bundle")
+    redacted = forensics.scan(list((tmp_path / "bundle").rglob("*.jsonl")), cache=False)
+    assert only(redacted.sessions).attended == only(scan.sessions).attended == (entrypoint == "cli")
+    assert only(redacted.findings).severity == only(scan.findings).severity
+
+
+def test_an_outage_is_one_finding_that_cites_each_failure_and_that_a_baseline_of_its_parts_accepts(tmp_path):
+    log = exhausted(busy().result())
+    first = only(scan_json(log.save(tmp_path))["findings"])
+    run("scan", log.save(tmp_path), "--baseline", "accepted.json", "--update-baseline")
+    exhausted(log.wait(1800).send("Again."))
+    log.wait(1800).send("And again.").api_error(OVERLOADED)
+    outage = only(forensics.scan(log.save(tmp_path)).findings)
+    errors = [line for line, record in enumerate(log.records, 1) if record.get("isApiErrorMessage")]
+    assert (outage.id, outage.rule, outage.strikes) == (first["id"], "retries-exhausted", 3)
+    assert set(errors) <= set(lines_of(outage)) and outage.summary.endswith("over 60 min.")
+    assert scan_json(log.save(tmp_path), "--baseline", "accepted.json")["findings"] == []
+
+
+def test_a_baseline_that_accepted_a_finding_accepts_the_one_that_it_gives_way_to(tmp_path):
+    log = exhausted(busy().result()).save(tmp_path)
+    run("scan", log, "--select", "turn-cut-off", "--baseline", "accepted.json", "--update-baseline")
+    assert scan_json(log, "--baseline", "accepted.json")["findings"] == []
+
+
+def test_a_hang_is_reported_and_its_sequel_is_not():
+    scan = forensics.scan(SAMPLES / "tool-hung/fires/mcp-call-hangs-then-login-expires-constructed", cache=False)
+    assert only(scan.findings).rule == "tool-hung" and "27.8 h" in only(scan.findings).summary
+
+
+def test_a_turn_that_closes_on_a_result_with_no_word_from_the_model_is_cut_off(tmp_path):
+    log = busy().result().add("system", subtype="turn_duration").save(tmp_path)
+    assert only(found(log, "turn-cut-off")).summary.startswith("The turn ended with no reply")
+
+
+def test_a_preview_rule_is_marked_and_never_leads(tmp_path):
+    begun("cli").call().result().api_error(OVERLOADED).save(tmp_path)
+    previewed = transcript_of(SAMPLES / "prompt-cache-lost/fires/every-resume-rewrites-the-cache-constructed")
+    assert [finding["preview"] for finding in scan_json(tmp_path, previewed)["findings"]] == [True, False]
+    titles = re.findall(r"^(?:low|medium) +\w+ +(.+?)  ", run("scan", tmp_path, previewed).out, re.MULTILINE)
+    assert titles == ["turn-cut-off", "prompt-cache-lost (preview)"]
+
+
+def test_nothing_that_tells_a_suspected_finding_says_never(warm_index, tmp_path):
+    lost = busy().queue("enqueue", "Use staging.").result().reply().resume().send("On.").reply()
+    torn = write(tmp_path / "torn.jsonl", lost.records)
+    lines = torn.read_text().splitlines(keepends=True)
+    torn.write_text("".join([*lines[:6], lines[6][:60] + "\n", *lines[6:]]))
+    rules, findings = forensics.rules(), [*forensics.scan(SAMPLES).findings, only(found(torn, "message-lost"))]
+    assert findings[-1].confidence == "suspected"
+    for finding in (finding for finding in findings if finding.confidence == "suspected"):
+        steps = (word for step in finding.evidence for word in (step.role, step.note))
+        assert "never" not in " ".join([rules[finding.rule].title, finding.summary, finding.doubt, *steps])
+
+
+def test_advice_for_one_engine_is_given_for_that_engine_alone(warm_index):
+    remedies = {f.engine: f.remedy for f in forensics.scan(SAMPLES).findings if f.rule == "interrupt-ignored"}
+    assert {engine for engine, remedy in remedies.items() if "cancel_queued" in remedy} == {"claude-code"} < {*remedies}
+
+
+def test_sql_keeps_to_the_length_of_a_line():
+    files = (SAMPLES.parent / "queries").rglob("*.sql")
+    assert [(file.name, line) for file in files for line in file.read_text().splitlines() if len(line) > 120] == []
