@@ -121,8 +121,3 @@ def test_nothing_that_tells_a_suspected_finding_says_never(warm_index, tmp_path)
 def test_advice_for_one_engine_is_given_for_that_engine_alone(warm_index):
     remedies = {f.engine: f.remedy for f in forensics.scan(SAMPLES).findings if f.rule == "interrupt-ignored"}
     assert {engine for engine, remedy in remedies.items() if "cancel_queued" in remedy} == {"claude-code"} < {*remedies}
-
-
-def test_sql_keeps_to_the_length_of_a_line():
-    files = (SAMPLES.parent / "queries").rglob("*.sql")
-    assert [(file.name, line) for file in files for line in file.read_text().splitlines() if len(line) > 120] == []

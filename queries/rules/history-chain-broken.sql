@@ -3,7 +3,7 @@ title = "History was lost when the session was resumed"
 harm = "false_belief"
 needs = ["history"]
 only_with = ["chain_broken"]
-summary = "{break}, and after a pause the context fell from {before} to {after} tokens with no compaction."
+summary = "{break}, {effect}."
 expected = "A resumed session has the whole conversation, or says what it lacks."
 why = "The model has forgotten everything before the break, and nobody is told."
 remedy = "Tell the model again what it needs from before the break."
@@ -38,7 +38,9 @@ marks AS (
         arg_max(coalesce(m.id, m.seq::VARCHAR), m.event_id) FILTER (m.kind = 'chain_broken') AS record
     FROM falls AS f
     JOIN events AS m ON m.log_id = f.log_id AND m.event_id < f.reply
-    WHERE m.kind IN ('chain_broken', 'compaction', 'process_started') OR (m.kind = 'turn_started' AND m.turn = f.turn)
+    WHERE m.status IS DISTINCT FROM 'reused' AND (
+        m.kind IN ('chain_broken', 'compaction', 'process_started') OR (m.kind = 'turn_started' AND m.turn = f.turn)
+    )
     GROUP BY f.reply
 )
 SELECT
@@ -48,6 +50,7 @@ SELECT
     if(sort = 'stale', 'The session was resumed from an old record', 'A record''s parent is missing') AS break,
     previous_context_tokens AS before,
     context_tokens AS after,
+    'and after a pause the context fell from ' || before || ' to ' || after || ' tokens with no compaction' AS effect,
     'The session may have been rewound, or old tool results cleared. Ask the model about something from before.'
         AS doubt,
     broken AS searched_from,
@@ -65,3 +68,19 @@ WHERE broken > coalesce(compacted, -1) AND coalesce(compacted, -1) < previous
     AND (prompted > previous OR (sort = 'stale' AND broken > previous))
     AND (restarted > previous OR seconds_between(previous_time, time) > $pause_seconds)
 QUALIFY row_number() OVER (PARTITION BY broken ORDER BY reply) = 1
+UNION ALL BY NAME
+SELECT
+    b.session_id,
+    own_id(b.session_id, coalesce(b.id, b.seq::VARCHAR)) AS subject,
+    'suspected' AS confidence,
+    ['reused/' || b.log_id] AS incident,
+    'On a resume a record took the number of an earlier one' AS break,
+    'so a program that shows the history by those numbers may stop there' AS effect,
+    'Read the later turns in the log itself, which still holds them.' AS remedy,
+    'Open the session in its app, and see whether the later turns are there.' AS doubt,
+    [
+        cite('broken', b.event_id, 'this record repeats a number'),
+        cite('after', r.reply, 'the conversation went on')
+    ] AS evidence
+FROM (SELECT * FROM events WHERE kind = 'chain_broken' AND status = 'reused') AS b
+ASOF JOIN replies AS r ON r.log_id = b.log_id AND b.event_id < r.reply

@@ -39,7 +39,8 @@ FROM deliveries
 JOIN messages USING (session_id, message_id)
 WHERE queued IS NOT NULL
 UNION ALL BY NAME
--- Without a queue each record is a message of its own, but nobody types the same words twice in a second.
+-- Without a queue each record is a message of its own, but nobody types the same words three times in a second.
+-- Two such records can be one message and its copy for display.
 SELECT
     session_id,
     own_id(session_id, arg_min(id, event_id)) AS subject,
@@ -54,4 +55,4 @@ SELECT
 FROM events
 WHERE kind = 'message_delivered' AND name = 'person' AND text <> '' AND turn IS NOT NULL AND agent IS NULL
 GROUP BY session_id, log_id, turn, digest
-HAVING count(DISTINCT id) > 1 AND seconds_between(min(time), max(time)) < 1
+HAVING count(DISTINCT id) > 2 AND seconds_between(min(time), max(time)) < 1

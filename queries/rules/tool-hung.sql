@@ -21,6 +21,7 @@ references = [
 
 [settings]
 seconds = 600  # how long a call may stay open, beyond any limit of its own
+read_seconds = 120  # and one that only reads, if it was then stopped
 */
 SELECT
     u.session_id,
@@ -35,10 +36,10 @@ SELECT
     -- A process that was closed at an unknown time was last known to be alive when somebody typed.
     CASE WHEN u.result IS NOT NULL AND u.outcome <> 'unknown' THEN u.result_at
         WHEN sequel_kind IN ('turn_started', 'process_exited') THEN sequel_at ELSE last_typed_at END AS open_until,
-    'was still open after ' || duration(seconds_between(coalesce(began_at, u.called_at), open_until))
-        || ', with no result' AS hung,
+    seconds_between(coalesce(began_at, u.called_at), open_until) AS seconds_open,
+    'was still open after ' || duration(seconds_open) || ', with no result' AS hung,
     '. ' || counted(messages_held_up, 'message') || ' waited behind it' AS held_up,
-    'It may have been slow and not stuck, or waiting for permission in a host that lets you type meanwhile.' AS doubt,
+    'It may have been slow and not stuck, or waiting for permission.' AS doubt,
     u.called AS searched_from,
     coalesce(u.result, sequel) AS searched_to,
     [
@@ -50,9 +51,11 @@ SELECT
 FROM _unanswered_calls AS u
 JOIN tool_calls AS c USING (session_id, call_id)
 JOIN events AS e ON e.event_id = u.called
-WHERE (u.effect IN ('read', 'other') OR (u.effect = 'run' AND e.amount IS NOT NULL))
-    AND coalesce(c.outcome, 'none') NOT IN ('ok', 'error') AND refused IS NULL AND coalesce(started, typed) IS NOT NULL
-    AND seconds_between(coalesce(began_at, u.called_at), open_until) > $seconds + coalesce(e.amount, 0)
+WHERE coalesce(c.outcome, 'none') NOT IN ('ok', 'error') AND refused IS NULL AND CASE
+    WHEN u.effect = 'read' AND u.outcome = 'aborted' AND u.agent IS NULL THEN seconds_open > $read_seconds
+    WHEN u.effect IN ('read', 'other') OR (u.effect = 'run' AND e.amount IS NOT NULL)
+        THEN coalesce(started, typed) IS NOT NULL AND seconds_open > $seconds + coalesce(e.amount, 0)
+END
 UNION ALL BY NAME
 SELECT
     c.session_id,

@@ -100,8 +100,7 @@ SELECT
     own_id(t.session_id, t.turn_id) AS subject,
     'suspected' AS confidence,
     t.turn,
-    'the engine was silent for ' || duration(seconds_between(a.time, cancelled_at))
-        || ' after its reply, until it was stopped' AS cause,
+    'the engine was silent for ' || duration(stop.amount) || ' after its reply, until it was stopped' AS cause,
     'The model may still have been writing.' AS doubt,
     t.started AS searched_from,
     cancelled AS searched_to,
@@ -114,6 +113,6 @@ FROM turns AS t
 JOIN logs USING (session_id, log_id)
 JOIN cancels USING (session_id, log_id, turn)
 JOIN events AS a ON a.event_id = t.last_activity AND a.kind = 'reply' AND a.text IS NOT NULL AND a.agent IS NULL
-WHERE list_contains(shows, 'turn_results') AND is_primary AND t.outcome = 'aborted' AND is_request
-    AND seconds_between(a.time, cancelled_at) > $stopped_seconds
+JOIN events AS stop ON stop.event_id = cancelled AND stop.kind = 'interrupt_requested'
+WHERE list_contains(shows, 'turn_results') AND is_primary AND t.outcome = 'aborted' AND stop.amount > $stopped_seconds
     AND t.session_id NOT IN (SELECT session_id FROM tasks WHERE in_background)

@@ -41,7 +41,7 @@ _LASTS = re.compile(
     r"|gh \w+ (?:create|merge|close|delete|comment|edit|upload)|(?:terraform|tofu|pulumi) (?:apply|destroy|up)"
     r"|kubectl (?:apply|delete|scale|patch)|helm (?:install|upgrade|uninstall)|docker push|alembic (?:up|down)grade"
     r"|rm(?! +(?:-\w+ +)*\S*(?:tmp|cache|dist|build|target|node_modules))|mv|sed -i|dropdb)(?:\s|$)"
-    r"|(?!.*(?:--dry-run|--help|\b(?:status|list|logs?|test)\b))"
+    r"|(?!.*(?:--dry-run|--help|\b(?:status|list|get|describe|show|logs?|test)\b))"
     r"(?:\S+ +){0,3}?(?:\S*[:/_-])?(?:migrate|migrations?|deploy|publish|db[ :]push)(?:[\s:_-]|\.\w+\b|$)"
 )
 

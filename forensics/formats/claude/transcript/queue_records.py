@@ -176,23 +176,34 @@ class QueueRecords:
         The command's record bears the time of its `dequeue`, but can be written after those of another prompt.
         """
         recent = self.steps[-_STEPS_BEHIND_A_PROBE:]
-        dequeues = [step for step in recent if type(step) is Dequeue]
         fitting = [
             step
-            for step in dequeues
-            if step.fresh and step.fresh.text in (None, command) and within(step.place, place, AT_ONCE_MS)
+            for step in recent
+            if type(step) is Dequeue and step.fresh and step.fresh.text in (None, command) and within(step.place, place, AT_ONCE_MS)
         ]
         if not fitting:
             return False
         own = min(fitting, key=lambda step: abs((step.place.time or 0) - (place.time or 0)))
-        for prompt in (step for step in recent if type(step) is Prompt and own in step.dequeues):
-            prompt.dequeues.remove(own)
-            unused = [step for step in dequeues if not step.has_prompt and step.place.seq < prompt.place.seq]
-            if unused and not prompt.dequeues:
-                unused[-1].has_prompt, prompt.dequeues = True, unused[-1:]
-        self.steps[-len(recent) :] = [step for step in recent if step not in (own, own.fresh)]
-        self.open_dequeues = [step for step in self.open_dequeues if step is not own and not step.has_prompt]
+        position = next((n for n, step in enumerate(recent) if step is own.fresh), 0)
+        later = [step for step in recent[position:] if step not in (own, own.fresh)]
+        self.steps[-len(recent) :] = recent[:position] + later
+        self._close_the_gap(own, recent[:position], later)
         return True
+
+    def _close_the_gap(self, probe: Dequeue, earlier: list[Step], later: list[Step]) -> None:
+        """The probe's records may have split a run of dequeues from its prompt."""
+        self._enqueues -= 1
+        for step in later:
+            if type(step) is Dequeue:
+                step.enqueues_before -= 1
+        prompt = next((step for step in later if type(step) not in (Dequeue, Restart)), None)
+        if type(prompt) is Prompt and prompt.dequeues:
+            run = takewhile(lambda step: type(step) is Dequeue and not step.has_prompt, reversed(earlier))
+            stranded = [step for step in run if type(step) is Dequeue]
+            prompt.dequeues = stranded[::-1] + [step for step in prompt.dequeues if step is not probe]
+            for step in stranded:
+                step.has_prompt = True
+        self.open_dequeues = [step for step in self.open_dequeues if step is not probe and not step.has_prompt]
 
     def reply(self, place: Place) -> None:
         """The model answered, so whatever was on its way to it has arrived."""
