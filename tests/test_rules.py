@@ -114,7 +114,9 @@ def test_an_ignored_stop_is_only_suspected_in_output_alone_and_is_not_reported_t
     assert re.search(r"turn 2 .* \d+ output tokens", finding.summary)
 
 
-@pytest.mark.parametrize(("command", "severity"), [("git push", "high"), ("git log | head", "low"), ("ls > x", "medium")])
+@pytest.mark.parametrize(
+    ("command", "severity"), [("git push", "high"), ("git log | head", "low"), ("ls > x", "medium")]
+)
 def test_severity_follows_the_effect(command, severity, tmp_path):
     log = Transcript().send("Go.").call(command=command).rejected(toolCallEnded="stopped_during_run")
     assert only(found(log.save(tmp_path), "tool-ran-but-rejected")).severity == severity

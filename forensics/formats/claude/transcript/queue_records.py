@@ -179,7 +179,10 @@ class QueueRecords:
         fitting = [
             step
             for step in recent
-            if type(step) is Dequeue and step.fresh and step.fresh.text in (None, command) and within(step.place, place, AT_ONCE_MS)
+            if type(step) is Dequeue
+            and step.fresh
+            and step.fresh.text in (None, command)
+            and within(step.place, place, AT_ONCE_MS)
         ]
         if not fitting:
             return False
