@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from browsing import chromium
 from constructed import busy
@@ -83,6 +85,17 @@ def warm_index(_index_of_the_samples, home, monkeypatch):
     It is for tests of what is found and shown. A test of reading, of the index or of a process starts without one.
     """
     monkeypatch.setenv("FORENSICS_CACHE_DIR", str(_index_of_the_samples))
+
+
+@pytest.fixture
+def in_new_york():
+    if not hasattr(time, "tzset"):
+        pytest.skip("needs POSIX")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "EST5EDT,M3.2.0,M11.1.0")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import pytest
 from helpers import ROOT, run
 
 
@@ -17,10 +18,12 @@ def without_clocks_and_files(text):
     ).split()
 
 
+@pytest.mark.usefixtures("in_new_york")
 def test_the_walk_through_runs_and_prints_what_it_and_the_readme_quote():
     setting, *commands = blocks("docs/first-use.md", "sh")
     logs = shlex.quote(str(ROOT / setting.removeprefix("logs=")))
     printed = "".join(run(*shlex.split(command.replace("$logs", logs))[1:]).out for command in commands)
+    assert "Nothing happened then" not in printed
     words = " ".join(without_clocks_and_files(printed))
     quoted = blocks("docs/first-use.md", "") + blocks("README.md", "")
     assert len(quoted) > 15 and [line for line in quoted if " ".join(without_clocks_and_files(line)) not in words] == []

@@ -1,24 +1,14 @@
 """Typed times are on the clock that printed times are on."""
 
-import time
 from datetime import date, datetime, timedelta
 
 import pytest
-from helpers import LOST, posix_only
+from helpers import LOST
 
 import forensics
 from forensics.support.typed_times import instant
 
-pytestmark = posix_only
-
-
-@pytest.fixture(autouse=True)
-def _in_new_york():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TZ", "EST5EDT,M3.2.0,M11.1.0")
-        time.tzset()
-        yield
-    time.tzset()
+pytestmark = pytest.mark.usefixtures("in_new_york")
 
 
 def length(when):
