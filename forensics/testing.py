@@ -47,7 +47,7 @@ def assert_clean(
     """Raises `AssertionError`, with the proof, unless the logs at `paths` were read whole and show no fault.
 
     Each rule in `require` must have been able to check every session, and each text in `delivered` must be part of a
-    message that is shown to have reached the model. A finding below `fail_on`, by default `low`, is let pass. The other
+    message that is shown to have reached the model. A finding below `fail_on`, by default `low`, passes. The other
     arguments are those of `forensics.scan`, and a mistake in them raises `ForensicsError`.
     """
     __tracebackhide__ = True  # pytest then points at the caller

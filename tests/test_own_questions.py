@@ -87,7 +87,7 @@ def test_the_export_is_the_frames_that_python_gets(tmp_path):
 def test_an_export_is_queried_without_its_logs(tmp_path):
     logs = shutil.copytree(LOST, tmp_path / "logs")
     run("export", logs, "--out", tmp_path / "tables")
-    assert "Replacing the export" in run("export", logs, "--out", tmp_path / "tables").err
+    assert "Replaced the export" in run("export", logs, "--out", tmp_path / "tables").err
     shutil.rmtree(logs)
     assert "is an export" in run("sessions", tmp_path / "tables", code=2).err
     assert LOST_TEXT in run("sql", "SELECT text FROM messages WHERE fate = 'stranded'", tmp_path / "tables").out

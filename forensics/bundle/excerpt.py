@@ -55,7 +55,7 @@ class Excerpt:
 def candidate_cuts(
     anchors: Sequence[Anchor], logs: Sequence[StoredLog], include_lines: Sequence[str]
 ) -> Iterator[list[Cut]]:
-    """From the shortest that could do to the whole session."""
+    """Ever wider excerpts, from a few records around the finding to the whole session."""
     formats = {log.sources: log.format for log in logs}
     needed: dict[tuple[Source, ...], list[int]] = {}
     for anchor in anchors:

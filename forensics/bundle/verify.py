@@ -27,7 +27,7 @@ class Verification:
     files: int = 0
     finding: Finding | None = None
     withdrawn: str | None = None
-    """The claim, if the files are intact, another build made it, and today's rules do not bear it out."""
+    """The claim, if the files are intact, another build made it, and today's rules do not find it."""
 
     @property
     def ok(self) -> bool:
@@ -49,14 +49,14 @@ def _checked(bundle: Path, path: Path) -> Verification:
     if odd := [name for name in (*present, CHECKSUMS) if (bundle / name).is_symlink() or not (bundle / name).is_file()]:
         return Verification([f"{name} is missing, or is not a regular file." for name in odd])
     hashes = {name: sha256(bundle / name) for name in present}
-    is_sealed = (bundle / CHECKSUMS).read_bytes() == checksums(hashes)
+    matches_checksums = (bundle / CHECKSUMS).read_bytes() == checksums(hashes)
     try:
         manifest = json.loads((bundle / MANIFEST).read_bytes())
-        if manifest["forensics_bundle"] != FORMAT and is_sealed:
+        if manifest["forensics_bundle"] != FORMAT and matches_checksums:
             raise ForensicsError(f"{path} was written by a newer session-forensics. Upgrade to verify it.")
         if failures := _changed_files(manifest["sha256"], hashes):
             return Verification(failures)
-        if not is_sealed:
+        if not matches_checksums:
             return Verification([f"{MANIFEST} or {CHECKSUMS} has been changed."])
         return _rederived(bundle, manifest, len(hashes))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
@@ -80,15 +80,15 @@ def _rederived(bundle: Path, manifest: Json, files: int) -> Verification:
         cited = {(step["file"], step["line"]) for step in cited_lines(finding, bundle)}
         # A later release may cite more or fewer of the steps, so the id is enough.
         if finding.confidence == claimed["confidence"] and (claimed["id"] in proof_of(finding).ids or cited == lines):
-            return Verification(_holes(finding, manifest, bundle), files, finding)
+            return Verification(_gaps_in_the_searched_span(finding, manifest, bundle), files, finding)
     claim = f"{claimed['confidence']} {rule['name']} finding"
     if manifest["tool"].get("build") == rules_stamp(list(workings_of(rescan).rules.values())):
         return Verification([f"The excerpt does not give the {claim}."], files)
     return Verification([], files, withdrawn=f"the {claim} that the bundle claims")
 
 
-def _holes(finding: Finding, manifest: Json, bundle: Path) -> list[str]:
-    """Any healthy log can be trimmed into a loss, so the span searched must be one run of the original's records."""
+def _gaps_in_the_searched_span(finding: Finding, manifest: Json, bundle: Path) -> list[str]:
+    """Leaving out a delivery would fake a loss, so the span searched must be consecutive records of the log."""
     if not (searched := proof_of(finding).searched):
         return []
     start, end = searched

@@ -33,7 +33,7 @@ def terminal_for(scan: "Scan", on: "Console | None" = None) -> "Terminal":
 
 
 def warn_of_problems(scan: "Scan", session_ids: Sequence[str] = ()) -> None:
-    """For output that has no place for them. With sessions, damaged lines in the files of others are left out."""
+    """For a format that cannot list problems. Given sessions, it leaves out damaged lines in other sessions' files."""
     from forensics.scanning.scan import workings_of
 
     own = {source.path for id in session_ids for source in workings_of(scan).unit_of_session[id]}

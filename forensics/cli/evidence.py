@@ -33,7 +33,7 @@ def evidence(
     from forensics.scanning.scan import run_scan, workings_of
 
     require_unused(out)
-    # An id names one finding, so nothing that would hide it applies.
+    # The finding is asked for by id, so no setting may hide it.
     scan = request.scan(select=(), ignore=(), min_severity="info", proven_only=False, suppress=())
     if not any(is_known_as(finding, finding_id) for finding in scan.findings):
         first = workings_of(scan)  # standard input cannot be read a second time

@@ -1,4 +1,4 @@
-"""Redacts the tables, so that rules and views can tell a finding again without any private word."""
+"""Redacts the tables, so that rules and views give the same findings without any private word."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +9,10 @@ from forensics.redaction.disclosure import Disclosure, Origin
 from forensics.store.frames import Frames
 
 # In these kinds of event the reader wrote the column, and not the log.
-_OWN_TEXT = pl.col("kind").is_in(["message_stranded", "tool_started"])
-_OWN_NAME = pl.col("kind").str.contains("^(message_|turn_|task_|suspect_content|api_error|tool_result|tool_started)")
+_READERS_TEXT = pl.col("kind").is_in(["message_stranded", "tool_started"])
+_READERS_NAME = pl.col("kind").str.contains(
+    "^(message_|turn_|task_|suspect_content|api_error|tool_result|tool_started)"
+)
 
 
 def redact_tables(disclosure: Disclosure, frames: Frames) -> Frames:
@@ -21,10 +23,10 @@ def redact_tables(disclosure: Disclosure, frames: Frames) -> Frames:
     logs = _replaced(_replaced(logs, "project", disclosure.path), "version", disclosure.version)
     for column in ("session_id", "id", "parent", "agent", "record_id", "logged_id"):
         events = _replaced(events, column, disclosure.word)
-    events = _replaced(events, "name", disclosure.text, unless=_OWN_NAME)
+    events = _replaced(events, "name", disclosure.text, unless=_READERS_NAME)
     for origin in Origin:
         kinds = [kind for kind in events["kind"].unique() if origin_of(kind) is origin]
-        is_other = _OWN_TEXT | ~pl.col("kind").is_in(kinds)
+        is_other = _READERS_TEXT | ~pl.col("kind").is_in(kinds)
         events = _replaced(events, "text", partial(disclosure.text, origin=origin), unless=is_other)
     events = _replaced(events, "record_version", disclosure.version)
     events = _replaced(events, "stored_row", lambda row: "a stored row")

@@ -19,7 +19,7 @@ SECONDS_BETWEEN_LISTINGS = 30
 
 
 class Changes:
-    """The system's notifications, and two looks of our own.
+    """Changes are found in three ways: the system's notifications, polling, and listing.
 
     The latest files are polled, because macOS is silent while a writer holds a file open. Now and then all are listed,
     for file systems that send nothing. That has a thread of its own, so that no change waits for it.
@@ -46,14 +46,14 @@ class Changes:
         self._listener.join(2)
 
     def poll_too(self, files: Iterable[str]) -> None:
-        """Of these and the earlier ones, those that were written last."""
+        """Adds files to poll. Only the most recently written are kept."""
         states = {file: _state(file) for file in files} | self._polled
         self._polled = {
             file: states[file] for file in heapq.nlargest(_MOST_FILES_POLLED, states, key=states.__getitem__)
         }
 
     def wait(self) -> set[str]:
-        """For a moment at most."""
+        """The files that have changed since the last call. Waits up to a quarter of a second for one."""
         if not self._listener.is_alive():
             raise ForensicsError("The files can no longer be watched.")
         changed = set()
@@ -84,7 +84,7 @@ class Changes:
         named = {os.path.realpath(path): path for path in self._paths}
         folders = {real if os.path.isdir(real) else os.path.dirname(real) for real in named}
         ours = os.path.realpath(index_folder())
-        with suppress(OSError, RuntimeError):  # `wait` says so
+        with suppress(OSError, RuntimeError):  # `wait` reports that this thread has ended
             for changes in watchfiles.watch(
                 *folders,
                 watch_filter=lambda _, path: not path.startswith(ours),

@@ -121,5 +121,5 @@ def _as_text(when: str | datetime | None, at_its_end: bool = False) -> str:
 
 
 def _overlaps(first: str | None, last: str | None, since: str, until: str) -> bool:
-    """What has no date is kept: it cannot be shown to lie outside."""
+    """A session or a finding with no date is kept, since it may lie within the period."""
     return not (first and last) or (last >= since and (not until or first <= until))

@@ -27,7 +27,7 @@ class Plan:
     def __init__(self, discovery: Discovery, rules: Sequence[Rule], index: Index) -> None:
         self.readings: dict[Unit, UnitReading] = {}
         self.judgements: dict[int, Judgement] = {}
-        """By the key of a unit's rows, as is the next."""
+        """This and `segments_in_memory` are keyed by `UnitRows.key`."""
         self.segments_in_memory: dict[int, Segment] = {}
         self.read_now: set[Source] = set()
         self.ties: dict[Source, Ties] = {}
@@ -119,9 +119,9 @@ class Plan:
             self._accept(unit, reading)
             self._changed.update(unit)
             self.read_now.update(unit)
-            # Units that share a session were judged as one, so neither stands on its own.
-            is_lasting = _is_stamped(unit) and reading.can_be_cached and all(holders[key] == 1 for key in keys)
-            entries.append(Entry(unit, reading.rows, _stamp_of(unit) if is_lasting else None, reading))
+            # Units that share a session were judged as one, so neither result can be cached alone.
+            is_cacheable = _is_stamped(unit) and reading.can_be_cached and all(holders[key] == 1 for key in keys)
+            entries.append(Entry(unit, reading.rows, _stamp_of(unit) if is_cacheable else None, reading))
         judgements = {r.rows.key: judgement for r, judgement in zip(result.readings, result.judgements, strict=True)}
         self.judgements |= judgements
         is_piped = any(source.is_piped for unit in result.units for source in unit)

@@ -38,7 +38,7 @@ class Workings:
     unit_of_session: Mapping[str, Unit]
     ties: Mapping[Source, Ties]
     segments_in_memory: dict[int, Segment]
-    """Those that the index does not have, by the keys of their units."""
+    """The rows that are not in the index, by `UnitRows.key`."""
     unfiltered: list[Finding]
     """With the findings that options hide, for counts that must not depend on what is shown."""
     not_read_whole: list[str]
@@ -56,7 +56,7 @@ class Scan:
     stats: Stats
     sessions: list[Session]
     unmet: list[str]
-    """For each required rule that could not check everything: why not, and which log would serve."""
+    """For each required rule that could not check everything: why not, and which log it needs."""
     _workings: Workings = field(compare=False)
 
     def __repr__(self) -> str:

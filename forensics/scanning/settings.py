@@ -1,4 +1,4 @@
-"""Settles a scan's options: what was given, laid over `forensics.toml` or `[tool.forensics]` in `pyproject.toml`."""
+"""A scan's options: those given, and the rest from `forensics.toml` or `[tool.forensics]` in `pyproject.toml`."""
 
 import os
 import tomllib
@@ -34,12 +34,12 @@ def settle_options(
     settings: Mapping[str, Mapping[str, object]] | None = None,
     **given: Any,
 ) -> Options:
-    """Of `given`, what is not None overrules the file. With no `config`, `look_nearby` takes the nearest file."""
+    """Each `given` value but None overrules the file. With no `config`, `look_nearby` takes the nearest file."""
     path, section, notices = _named(config) if config else _nearest() if look_nearby else (None, None, [])
     stored = _options_in(path, section) if path else Options()
     given = {name: value for name, value in given.items() if value is not None}
     if given.get("select"):
-        given.setdefault("ignore", ())  # asking for a rule outweighs a standing wish to ignore it
+        given.setdefault("ignore", ())  # a rule that is asked for runs even if the file ignores it
     if path:
         effects = "; ".join(_what_it_hides(stored, given))
         notices.append(f"Settings from {path}{': ' + effects if effects else ''}.")
@@ -60,7 +60,7 @@ def _nearest() -> tuple[Path | None, Any, list[str]]:
     for path in (f / name for f in (Path.cwd(), *Path.cwd().parents) for name in ("forensics.toml", "pyproject.toml")):
         if not path.is_file():
             continue
-        if _is_a_strangers(path):
+        if _belongs_to_another_user(path):
             if path.name == "forensics.toml" or (os.access(path, os.R_OK) and b"tool.forensics" in path.read_bytes()):
                 notices.append(f"Skipped {path}, which belongs to another user. To use it, name it with --config.")
         elif (section := _section(path)) is not None:
@@ -68,7 +68,7 @@ def _nearest() -> tuple[Path | None, Any, list[str]]:
     return None, None, notices
 
 
-def _is_a_strangers(path: Path) -> bool:
+def _belongs_to_another_user(path: Path) -> bool:
     """Anybody can leave a file in a folder such as /tmp, and settings can hide findings."""
     if not hasattr(os, "getuid"):
         return False

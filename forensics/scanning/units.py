@@ -14,7 +14,7 @@ Unit = tuple[Source, ...]
 
 
 class Ties(NamedTuple):
-    """What ties an input to others."""
+    """What decides which other inputs an input is read with."""
 
     keys: frozenset[str]
     """Inputs that share a key are read together."""
@@ -26,7 +26,7 @@ class Ties(NamedTuple):
 
 @dataclass
 class Account:
-    """How the reading of one input went."""
+    """The result of reading one input."""
 
     format: str | None
     records: int

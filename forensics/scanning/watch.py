@@ -1,4 +1,4 @@
-"""Follows live logs, and yields each finding when it is settled, and again if it gets worse."""
+"""Follows live logs, and yields each finding once it is no longer open, and again if it gets worse."""
 
 import gc
 import os
@@ -54,7 +54,7 @@ class _Logs:
         self._in_parts: set[str] = set()
         self._side_records: set[str] = set()
         self._live: list[str] = []
-        self._learn(scan)
+        self._note_shared_sessions(scan)
 
     def scan_around(self, changed: set[str]) -> Scan | None:
         """A changed file may turn out to share a session with others, which must then be judged with it."""
@@ -63,11 +63,11 @@ class _Logs:
         while (wanted := self._with_neighbours(files | changed)) != files:
             files = wanted
             if scan := self._scan(sorted(files)):
-                self._learn(scan)
+                self._note_shared_sessions(scan)
                 changed = {source.origin for source in workings_of(scan).ties}
         return scan
 
-    def _learn(self, scan: Scan) -> None:
+    def _note_shared_sessions(self, scan: Scan) -> None:
         workings = workings_of(scan)
         for unit in workings.readings:
             keys = {unit[0].name}.union(*(workings.ties[source].keys for source in unit))
@@ -111,7 +111,7 @@ def _logs_among(changed: set[str], roots: Sequence[str]) -> set[str]:
 
 
 def _unseen(scan: Scan, seen: Seen) -> list[Finding]:
-    """A message that is merely still queued is not news: it is what a live session looks like."""
+    """An open finding, such as a message that is still queued, is normal in a live session, so it is held back."""
     new = []
     for finding in (finding for finding in scan.findings if not proof_of(finding).is_open):
         if not seen.covers(finding):

@@ -39,7 +39,7 @@ def is_archive(head: bytes) -> bool:
 def unpack(location: str, folder: str, allowance: Allowance) -> Iterator[tuple[str, str]]:
     """Each intact member's name and its copy. Damage is raised as `Refused` after the last of them.
 
-    Copies keep their neighbours, so that a companion file is still found.
+    Files of one folder stay together, so that a companion file is still found.
     """
     damage: list[str] = []
     try:
@@ -110,10 +110,10 @@ def _place_for(folder: str, name: str) -> str:
 
     *parents, last = name.split("/")
     # Folders are flattened into one, so that no name is too deep, or is both a file and a folder.
-    neighbourhood = os.path.join(folder, harmless("/" + "/".join(parents)))
-    while os.path.lexists(place := os.path.join(neighbourhood, harmless(last))):
-        neighbourhood = os.path.join(folder, harmless(neighbourhood))  # the name is in the archive twice
-    os.makedirs(neighbourhood, exist_ok=True)
+    parent = os.path.join(folder, harmless("/" + "/".join(parents)))
+    while os.path.lexists(place := os.path.join(parent, harmless(last))):
+        parent = os.path.join(folder, harmless(parent))  # the name is in the archive twice
+    os.makedirs(parent, exist_ok=True)
     return place
 
 

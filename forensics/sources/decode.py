@@ -41,7 +41,7 @@ def _text_lines(stream: BinaryIO, source: Source) -> Iterator[Item]:
 
 
 def decode_at(source: Source, record_keys: frozenset[str], offsets: Iterable[int]) -> Iterator[tuple[int, Json]]:
-    """The records that begin at these offsets. A line that holds several gives none, since its offset names none."""
+    """The records that begin at these offsets. A line that holds several gives none, since the offset is ambiguous."""
     with open_text(source.location) as stream:
         position = 0
         for offset in sorted(offsets):
@@ -97,7 +97,7 @@ class _SlowPath:
         self._source, self._record_keys = source, record_keys
         self._block_start = (0, 0)
         self._indent = self._depth = 0
-        self._previous_line = self._barren_lines = 0
+        self._previous_line = self._lines_without_a_record = 0
 
     def feed(self, raw: bytes, line: int, offset: int) -> Iterator[Item]:
         if self.block and self._starts_another_record(raw):
@@ -109,9 +109,9 @@ class _SlowPath:
             if self._depth <= 0 or len(self.block) > limits.LINE_BYTES:
                 yield from self.close_block()
             return
-        self._barren_lines = self._barren_lines + 1 if line == self._previous_line + 1 else 1
+        self._lines_without_a_record = self._lines_without_a_record + 1 if line == self._previous_line + 1 else 1
         self._previous_line = line
-        if self._barren_lines > limits.LINES_WITHOUT_A_RECORD:
+        if self._lines_without_a_record > limits.LINES_WITHOUT_A_RECORD:
             raise Refused("not-a-log", f"Over {limits.LINES_WITHOUT_A_RECORD:,} lines in a row hold no record.")
         # A program that announces its output on standard error may not end that line.
         if opening := _OPENS_BLOCK.match(_ANNOUNCEMENT.sub(b"", raw) if line == 1 else raw):
@@ -141,11 +141,11 @@ class _SlowPath:
         except ValueError:
             record = None
         if type(record) is dict:
-            self._barren_lines = 0
+            self._lines_without_a_record = 0
             yield Place(self._source, line, offset, prefixed[1].decode().strip() if prefixed else ""), record
             return
         found = salvage(raw, self._record_keys)
         for piece in found.pieces:
             if type(piece) is dict:
-                self._barren_lines = 0
+                self._lines_without_a_record = 0
             yield Place(self._source, line, offset, found.prefix, mended=found.mended), piece

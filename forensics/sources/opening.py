@@ -35,7 +35,7 @@ class BrokenCompression(Exception):
 
 
 def open_regular(location: str, buffer_bytes: int = MIB // 8) -> io.BufferedReader:
-    """Open without blocking, in case the name has come to mean a FIFO since it was listed."""
+    """Open without blocking, in case the file was replaced by a FIFO after it was listed."""
     descriptor = os.open(location, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
     status = os.fstat(descriptor)
     if not stat.S_ISREG(status.st_mode):

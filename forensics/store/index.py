@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import platformdirs
 
 from forensics.model.places import Source
-from forensics.store.manifest import Manifest, sealed, unsealed, write_privately
+from forensics.store.manifest import Manifest, if_intact, with_checksum, write_privately
 from forensics.store.schema import TABLES
 from forensics.store.segments import Segment, UnitRows, file_of
 
@@ -56,18 +56,21 @@ class Index:
         rows = self.manifest.select(
             "SELECT outline FROM files WHERE path = ? AND stamp = ?", (file.path.encode(), stamp)
         )
-        return unsealed(rows[0][0], (file.path, stamp)) if rows else None
+        return if_intact(rows[0][0], (file.path, stamp)) if rows else None
 
     def reading(self, stamp: str) -> Any:
         rows = self.manifest.select("SELECT reading FROM units WHERE stamp = ?", (stamp,))
-        return unsealed(rows[0][0], stamp) if rows else None
+        return if_intact(rows[0][0], stamp) if rows else None
 
     def judgement(self, key: int, rules: str) -> Any:
         rows = self.manifest.select("SELECT judgement FROM judgements WHERE key = ? AND rules = ?", (key, rules))
-        return unsealed(rows[0][0], (key, rules)) if rows else None
+        return if_intact(rows[0][0], (key, rules)) if rows else None
 
     def add_outlines(self, outlines: Sequence[tuple[Source, str, object]]) -> None:
-        rows = [(f.path.encode(), os.fsencode(f.origin), stamp, sealed(o, (f.path, stamp))) for f, stamp, o in outlines]
+        rows = [
+            (f.path.encode(), os.fsencode(f.origin), stamp, with_checksum(o, (f.path, stamp)))
+            for f, stamp, o in outlines
+        ]
         if rows and self.manifest:
             with self.manifest.writing() as database:
                 database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
@@ -89,7 +92,7 @@ class Index:
             with self.manifest.writing() as database:
                 database.executemany(
                     "INSERT OR REPLACE INTO judgements SELECT key, ?, ? FROM units WHERE key = ? AND stamp IS NOT NULL",
-                    [(rules, sealed(judgement, (key, rules)), key) for key, judgement in judgements.items()],
+                    [(rules, with_checksum(judgement, (key, rules)), key) for key, judgement in judgements.items()],
                 )
                 database.executemany(
                     "DELETE FROM judgements WHERE rowid IN"
@@ -118,15 +121,15 @@ class Index:
 
     @contextmanager
     def segments_of(self, keys: Collection[int]) -> Iterator[dict[int, str]]:
-        """The paths of the sound segments that hold these units. None of them is deleted while the block runs."""
+        """The paths of the undamaged segments that hold these units. None of them is deleted while the block runs."""
         with ExitStack() as stack:
             found: dict[int, str] = {}
             if keys and self.manifest and stack.enter_context(self.segment_files_locked(to_delete=False)):
                 query = "SELECT name, checksum FROM units JOIN segments ON name = segment WHERE key = ?"
                 holders = {key: rows[0] for key in keys if (rows := self.manifest.select(query, (key,)))}
                 self.manifest.release()
-                sound = {holder for holder in set(holders.values()) if self.segment(*holder)}
-                found = {key: str(self.folder / holder[0]) for key, holder in holders.items() if holder in sound}
+                undamaged = {holder for holder in set(holders.values()) if self.segment(*holder)}
+                found = {key: str(self.folder / holder[0]) for key, holder in holders.items() if holder in undamaged}
             yield found
 
     @contextmanager
@@ -151,7 +154,7 @@ def _add_unit(database: sqlite3.Connection, entry: Entry, segment: str | None, c
     replaced = "SELECT key FROM holdings WHERE name = ?"
     database.executemany(f"DELETE FROM judgements WHERE key IN ({replaced})", names)
     database.executemany(f"UPDATE units SET stamp = NULL, reading = NULL WHERE key IN ({replaced})", names)
-    reading = sealed(entry.reading, entry.stamp) if entry.stamp else None
+    reading = with_checksum(entry.reading, entry.stamp) if entry.stamp else None
     database.execute(
         "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?)", (key, entry.stamp, code, entry.rows.events, reading, segment)
     )

@@ -131,15 +131,15 @@ def own_files(folder: Path) -> list[Path]:
     return [folder / name for name in own] if is_index else []
 
 
-def sealed(value: object, stamp: object) -> bytes:
+def with_checksum(value: object, stamp: object) -> bytes:
     """A pickle behind a checksum, since SQLite does not notice a changed byte."""
     body = pickle.dumps(value)
-    return _seal(body, stamp) + body
+    return _checksum(body, stamp) + body
 
 
-def unsealed(data: object, stamp: object) -> Any:
-    """None if it is damaged, or was sealed for another stamp."""
-    return pickle.loads(data[4:]) if type(data) is bytes and data[:4] == _seal(data[4:], stamp) else None
+def if_intact(data: object, stamp: object) -> Any:
+    """None if it is damaged, or was stored for another stamp."""
+    return pickle.loads(data[4:]) if type(data) is bytes and data[:4] == _checksum(data[4:], stamp) else None
 
 
 def write_privately(path: str | Path, data: bytes) -> None:
@@ -147,7 +147,7 @@ def write_privately(path: str | Path, data: bytes) -> None:
         file.write(data)
 
 
-def _seal(body: bytes, stamp: object) -> bytes:
+def _checksum(body: bytes, stamp: object) -> bytes:
     return zlib.crc32(body, zlib.crc32(ascii(stamp).encode())).to_bytes(4)
 
 

@@ -35,12 +35,12 @@ class Rows:
     """Some units' rows, wherever they are. Loaded, they are numbered from 0 in the order of the units."""
 
     units: Sequence[tuple[UnitRows, Segment | str]]
-    """With each its segment: in memory, or the path that its files' names begin with."""
+    """Each with its segment, which is in memory or is the common prefix of its files' paths."""
     sessions: Sequence[str] | None = None
     """If only some of the units' sessions are wanted."""
 
     def batches(self) -> "Iterator[Rows]":
-        """Few enough to hold in memory at once."""
+        """Splits the units into groups that fit in memory."""
         start = events = 0
         for end, (unit, _) in enumerate(self.units, 1):
             events += unit.events

@@ -133,12 +133,12 @@ def _groups_to_rewrite(uses: list[_SegmentUse]) -> Iterator[list[_SegmentUse]]:
 
 def _rewrite(index: Index, group: list[_SegmentUse]) -> None:
     """The live rows of these segments become one new segment."""
-    sound = [(h, segment) for h in group if h.live_keys and (segment := index.segment(h.name, h.checksum))]
-    keys, merged = [key for use, _ in sound for key in use.live_keys], None
+    undamaged = [(h, segment) for h in group if h.live_keys and (segment := index.segment(h.name, h.checksum))]
+    keys, merged = [key for use, _ in undamaged for key in use.live_keys], None
     if keys:
         from forensics.store.frames import to_frames, to_segment  # most scans end without loading polars
 
-        merged = to_segment(to_frames((segment for _, segment in sound), keys))
+        merged = to_segment(to_frames((segment for _, segment in undamaged), keys))
     if index.manifest:
         with index.manifest.writing() as database:
             if merged:

@@ -1,4 +1,4 @@
-"""An in-memory database that holds one batch, and in which SQL from strangers can do no harm."""
+"""An in-memory database that holds one batch, and in which untrusted SQL can do no harm."""
 
 import threading
 from collections.abc import Generator, Iterable, Iterator, Mapping
@@ -28,7 +28,7 @@ _BATCHES_TO_AN_ENGINE = 25
 
 class Warehouse:
     def __init__(self, content: "Rows | Frames", locked_down: bool = False) -> None:
-        """Starting DuckDB takes as long as four rules, so warehouses share one. A stranger's SQL gets its own."""
+        """Starting DuckDB takes as long as four rules, so warehouses share one. Untrusted SQL gets its own."""
         self._built: set[str] = set()
         self._is_locked_down = locked_down
         with ExitStack() as stack:

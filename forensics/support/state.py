@@ -1,4 +1,4 @@
-"""Where we remember what the user has been told. It cannot be rebuilt, but losing it only repeats old news."""
+"""Where we remember which findings the user has seen. Losing it only makes them appear again."""
 
 import os
 from pathlib import Path

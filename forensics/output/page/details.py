@@ -46,14 +46,14 @@ def details(
         logs_of: dict[str, list[StoredLog]] = defaultdict(list)
         for log in logs_in(warehouse, scan):
             logs_of[log.session_id].append(log)
-        told = {session_id: findings_of[session_id] for session_id in logs_of}
+        shown = {session_id: findings_of[session_id] for session_id in logs_of}
         with ExitStack() as stack:
             if disclosure.hides:
                 warehouse = stack.enter_context(
                     warehouse_for(list(workings_of(scan).rules.values()), redact_tables(disclosure, warehouse.frames()))
                 )
-                told = _retold(told, warehouse, scan)
-            in_batch = [finding for own in told.values() for finding in own]
+                shown = _found_again(shown, warehouse, scan)
+            in_batch = [finding for own in shown.values() for finding in own]
             warehouse.build(["timeline"])
             items: dict[str, list[Item]] = defaultdict(list)
             for row in warehouse.select(_ITEMS):
@@ -61,7 +61,7 @@ def details(
             stories, points = stories_in(warehouse, in_batch), points_in(warehouse, _anchors(in_batch))
         event_at = {(point.log_id, point.position): point.event_id for point in reversed(points.values())}
         for session_id, logs in logs_of.items():
-            own, name = told[session_id], disclosure.word(session_id)
+            own, name = shown[session_id], disclosure.word(session_id)
             anchors = _anchors(own)
             cited = {
                 anchor.position: event_at[log.log_id, anchor.position]
@@ -86,8 +86,8 @@ def details(
             )
 
 
-def _retold(findings_of: dict[str, list[Finding]], redacted: Warehouse, scan: Scan) -> dict[str, list[Finding]]:
-    """Told again from the redacted events, so that no word of the first telling is kept."""
+def _found_again(findings_of: dict[str, list[Finding]], redacted: Warehouse, scan: Scan) -> dict[str, list[Finding]]:
+    """Runs the rules on the redacted events, so that a finding's sentences hold no private word."""
     twins = {_proof_key(f): f for f in Outcome(redacted, list(workings_of(scan).rules.values())).findings}
     return {
         session_id: [replace(twins[_proof_key(f)], id=f.id, severity=f.severity) for f in own if _proof_key(f) in twins]
