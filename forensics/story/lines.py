@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from forensics.store.warehouse import Row, Warehouse
 
 _LINES = """
-SELECT story.* REPLACE (epoch_ms(story.time) AS time), path, line
+SELECT story.* REPLACE (epoch_ms(story.time) AS time), path, events.line, result.text AS reason
 FROM story
 JOIN events USING (event_id)
 JOIN sources USING (source_id)
+LEFT JOIN events AS result ON result.event_id = story.ended AND result.kind = 'tool_result' AND result.status = 'error'
 ORDER BY story.session_id, position
 """
 _CITED = """
@@ -50,6 +51,8 @@ class Line:
     ended: int | None
     path: str
     line: int | None
+    reason: str | None = None
+    """Why a call failed: one line of its result."""
     covers: int = 1
     """How many lines of the whole story it stands for."""
     findings: tuple[str, ...] = ()

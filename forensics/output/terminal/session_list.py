@@ -73,6 +73,6 @@ def _print_matches(terminal: Terminal, entry: SessionEntry, grep: str | None) ->
     for line in sorted(chosen, key=lambda line: line.position):
         if (new_day := local(line.time, DATE)) not in ("", day):
             terminal.line((f"    on {(day := new_day)}:", "dim"))
-        print_line(terminal, line, grep, indent=4)
+        print_line(terminal, line, entry, grep, indent=4)
     if more := len(entry.matches) - len(chosen):
         terminal.line((f"    … and {more:,} more", "dim"))

@@ -6,8 +6,9 @@ from rich.cells import cell_len
 
 from forensics.formats.registry import engine_title
 from forensics.judging.rule import Rule
-from forensics.model.results import Finding
+from forensics.model.results import Finding, Session
 from forensics.output.terminal.writer import STYLES, Terminal, shortened
+from forensics.story.call_text import call_text
 from forensics.story.lines import Line
 from forensics.story.show import Story
 from forensics.story.wording import gist_of, words_for
@@ -37,7 +38,7 @@ def print_story(terminal: Terminal, story: Story, rules: Mapping[str, Rule], gre
         terminal.line()
         terminal.line(("What it may have left behind", "bold"))
     for line in story.left_behind:
-        print_line(terminal, line, full=True)
+        print_line(terminal, line, session, full=True)
 
 
 def _print_lines(terminal: Terminal, story: Story, grep: str | None, full: bool) -> None:
@@ -48,16 +49,19 @@ def _print_lines(terminal: Terminal, story: Story, grep: str | None, full: bool)
             _mark_gap(terminal, line.position - reached - 1)
         if (new_day := local(line.time, _DAY)) not in ("", day):
             terminal.line(((day := new_day), "bold"))
-        print_line(terminal, line, grep, full)
+        print_line(terminal, line, story.session, grep, full)
         _mark_findings(terminal, [findings[id] for id in line.findings])
         reached = line.position + line.covers - 1
     if not grep:
         _mark_gap(terminal, story.length - reached)
 
 
-def print_line(terminal: Terminal, line: Line, grep: str | None = None, full: bool = False, indent: int = 0) -> None:
+def print_line(
+    terminal: Terminal, line: Line, session: Session, grep: str | None = None, full: bool = False, indent: int = 0
+) -> None:
     words = words_for(line)
-    margin = " " * indent + f"{local(line.time, '%H:%M:%S'):8}  {words.speaker:7}  " + "│ " * (line.agent is not None)
+    speaker = "script" if line.speaker == "person" and session.attended is False else words.speaker
+    margin = " " * indent + f"{local(line.time, '%H:%M:%S'):8}  {speaker:7}  " + "│ " * (line.agent is not None)
     lead = shortened(words.lead, terminal.columns // 2) + ("" if not (words.lead and line.text) else "  ")
     fate = words.outcome or (line.outcome if grep and line.kind == "prompt" else "")
     outcome = f"  [{fate}]" if fate else ""
@@ -65,14 +69,21 @@ def print_line(terminal: Terminal, line: Line, grep: str | None = None, full: bo
     if full:
         text, *more = text.split("\n")
     else:
-        text = shortened(
-            _from_the_match(text if grep else gist_of(line), grep), terminal.columns - cell_len(margin + lead + outcome)
-        )
+        gist = call_text(text, session.project) if line.kind == "call" else gist_of(line)
+        gist = text if grep and grep.lower() not in gist.lower() else gist
+        text = shortened(_from_the_match(gist, grep), terminal.columns - cell_len(margin + lead + outcome))
     lead_style = "cyan" if line.kind == "call" else _TONES[words.tone]
     text_style = "dim" if line.kind == "fold" else _VOICES[line.speaker]
     terminal.line((margin, "dim"), (lead, lead_style), (text, text_style), (outcome, _TONES[words.tone]))
     for text in more:
         terminal.line(" " * len(margin), (text, text_style))
+    if line.reason:
+        reason = (
+            line.reason
+            if full
+            else shortened(call_text(line.reason, session.project), terminal.columns - len(margin) - 2)
+        )
+        terminal.line(" " * (len(margin) + 2), (reason, "red"))
 
 
 def _from_the_match(text: str, word: str | None) -> str:
