@@ -80,9 +80,9 @@ SELECT
         cite('working', last_call, last_work || ' was the last call'),
         cite('cut off', if(cause = 'halted', ended, last_step), CASE
             WHEN cause = 'silence' THEN 'this was its last step'
-            WHEN cause = 'halted' THEN concat('the harness ended the turn', ': ' || quoted(reason))
-            WHEN reason IS NULL THEN cause_in_words || ' ended the turn'
-            ELSE 'the reply was ' || error_words(reason)
+            WHEN cause = 'halted' THEN concat('the harness ended the turn', ': ' || quoted(error))
+            WHEN error IS NULL THEN cause_in_words || ' ended the turn'
+            ELSE 'the reply was ' || error_words(error)
         END),
         cite('ended', if(cause = 'silence', ended, NULL), 'the turn ended, and the model had said nothing'),
         cite('taken up', resumed, 'the model next replied')

@@ -28,7 +28,7 @@ SELECT
         ELSE 'silence'
     END AS cause,
     if(cause = 'halted', ending.time, step.time) AS died_at,
-    nullif(CASE WHEN step.kind = 'api_error' THEN step.text WHEN cause = 'halted' THEN ending.text END, '') AS reason,
+    nullif(CASE WHEN step.kind = 'api_error' THEN step.text WHEN cause = 'halted' THEN ending.text END, '') AS error,
     cause = 'halted' OR (step.kind = 'api_error' AND step.pairing IS NULL) AS is_recorded,
     call_words(call.name, call.status, call.text) AS last_work
 FROM work AS w
