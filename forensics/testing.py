@@ -22,7 +22,14 @@ __all__ = ["assert_clean"]
 
 _MOST_SHOWN = 10
 _MESSAGES = """
-SELECT m.fate, m.fate_detail, m.fate_note, coalesce(e.full_text, e.text) AS text, s.path, e.line
+SELECT
+    m.fate, m.fate_note, coalesce(e.full_text, e.text) AS text, s.path, e.line,
+    -- A capture may not echo a prompt. One that was sent between turns is shown to have arrived by the reply to it.
+    m.fate_detail IN ('recorded', 'as_text')
+    OR (m.fate = 'delivered' AND m.pairing = 'implied' AND NOT m.during_turn AND EXISTS (
+        FROM events AS delivery JOIN events AS reply USING (log_id, turn)
+        WHERE delivery.event_id = m.settled AND reply.kind = 'reply' AND reply.event_id > m.settled
+    )) AS has_arrived
 FROM messages AS m
 JOIN events AS e ON e.session_id = m.session_id AND e.id = m.message_id AND starts_with(e.kind, 'message_')
 JOIN sources AS s USING (source_id)
@@ -110,7 +117,7 @@ def _undelivered(scan: Scan, texts: Sequence[str]) -> list[str]:
     messages, reasons = api.sql(_MESSAGES, scan).to_dicts(), []
     for text in texts:
         holders = [message for message in messages if text in message["text"]]
-        if any(message["fate_detail"] in ("recorded", "as_text") for message in holders):
+        if any(message["has_arrived"] for message in holders):
             continue
         why = "No message in the logs holds that text: the host never sent it, or these logs do not record it."
         if holders:

@@ -104,6 +104,8 @@ def test_a_gate_fails_on_what_was_not_read_but_not_on_a_line_being_written(tmp_p
     whole, log = b"".join(lines), tmp_path / "s.jsonl"
     log.write_bytes(whole + lines[-1][:40])
     run("scan", log, "--fail-on", "high", "--require", "message-lost")
+    log.write_bytes(b"".join([*lines[:5], b"[... 1 line removed ...]\n", *lines[6:]]))
+    run("scan", log, "--fail-on", "high")
     torn, overwritten = (b"".join([*lines[:5], line + b"\n", *lines[6:]]) for line in (lines[5][:40], b"xxxx"))
     for damaged in torn, overwritten, whole + b"\0" * 99, gzip.compress(whole)[:-400]:
         log.write_bytes(damaged)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import pytest
 from constructed import busy
-from helpers import IGNORED, LOST, LOST_TEXT, REJECTED, ROOT, SAMPLES, posix_only, run, scan_json, transcript_of
+from helpers import IGNORED, LOST, LOST_TEXT, REJECTED, ROOT, SAMPLES, posix_only, run, scan_json, transcript_of, write
 from markdown_it import MarkdownIt
 
 import forensics
@@ -141,3 +141,15 @@ def test_the_recipe_in_the_manual(steer, code, home):
     assert f"{2 - code} passed" in tests.stdout and "(1 more hidden)" in annotations.stdout
     for output in (tests.stdout, annotations.stdout, (home / "summary.md").read_text()):
         assert (f'You sent "{LOST_TEXT}"' in output) == bool(code)
+
+
+def test_a_prompt_that_a_capture_does_not_echo_is_delivered_once_it_is_answered(tmp_path):
+    sent = {"type": "user", "message": {"role": "user", "content": "Count the plovers."}}
+    init = {"type": "system", "subtype": "init", "session_id": "s", "uuid": "u0", "claude_code_version": "2.1.358"}
+    message = {"id": "m1", "role": "assistant", "content": [{"type": "text", "text": "Nine."}]}
+    reply = {"type": "assistant", "message": message, "parent_tool_use_id": None, "session_id": "s", "uuid": "u1"}
+    frames = [("stdin", sent), ("stdout", init), ("stdout", reply)]
+    rows = [{"ts": "2026-12-25T03:55:30.000Z", "dir": direction, "msg": frame} for direction, frame in frames]
+    assert_clean(write(tmp_path / "answered", rows), delivered=["plovers"], fail_on="high")
+    with pytest.raises(AssertionError, match="Not shown to have reached the model"):
+        assert_clean(write(tmp_path / "unanswered", rows[:2]), delivered=["plovers"], fail_on="high")

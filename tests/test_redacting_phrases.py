@@ -9,6 +9,7 @@ from helpers import only
 import forensics
 from forensics.formats.registry import PROGRAMS
 from forensics.formats.shared.allowed import ALLOW_LIST
+from forensics.redaction.mask import Masker
 from forensics.redaction.redactor import Redactor
 
 EVERYDAY = " and ".join(ALLOW_LIST.error_phrases)
@@ -47,3 +48,8 @@ def test_neither_a_page_nor_a_bundle_keeps_typed_phrases(tmp_path):
     forensics.write_report(scan, out / "page.html", redact=True)
     text = "".join(path.read_text(encoding="utf-8") for path in out.rglob("*.*"))
     assert "Invalid API key" not in text and "or the access token" not in text and " API key " not in text
+
+
+def test_a_version_holds_nothing_but_a_version_even_where_text_is_kept():
+    versions = ["2.1.0-beta.3", "2.1.289\x1b[2J` <img src=x>", "$(reboot)", None]
+    assert list(map(Masker().version, versions)) == ["2.1.0-beta.3", "2.1.289", None, None]

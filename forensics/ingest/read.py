@@ -115,7 +115,8 @@ def _feed(reader: Reader, items: Iterator[Item], reading: Reading) -> None:
     gaps = sorted(((place, harm.kind) for place, harm in damage if harm.kind not in harmless), key=lambda g: g[0].seq)
     # A line that is cut before its JSON begins holds only its prefix.
     torn = ("torn-record", "not-json") if last.prefix else ("torn-record",)
-    reading.has_gaps = any(not (kind in torn and at.line and at.seq == place.seq) for at, kind in gaps)
+    lost = ((at, kind) for at, kind in gaps if kind != "elided")  # a note of a cut that somebody made on purpose
+    reading.has_gaps = any(not (kind in torn and at.line and at.seq == place.seq) for at, kind in lost)
     for log in reader.logs if gaps else ():
         _mark_gaps(log, gaps)
 

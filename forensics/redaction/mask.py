@@ -9,6 +9,7 @@ from forensics.redaction.stand_ins import DEEPEST, StandIns
 from forensics.support.secrets import SECRET_FLAG, SECRET_NAME, without_secrets
 
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]{2,200}")
+_VERSION = re.compile(r"\d[0-9A-Za-z.+-]{0,40}")
 _HOME = re.compile(
     r"""(?i)(?:[a-z]:)?(?:(?:/|\\{1,2})(?:home|users)(?:/|\\{1,2})[^/\\\s"':]+|/root\b)|-(?:home|users)-[^-/\\\s"']+"""
 )
@@ -24,7 +25,9 @@ class Masker:
         return self._stand_ins.path(path)
 
     def version(self, version: str | None) -> str | None:
-        return version and self.text(version)
+        """A bug report puts it into a command, so it stops at the first character that no version has."""
+        match = _VERSION.match(self.text(version or ""))
+        return match[0] if match else None
 
     def record(self, record: Json, frame_path: tuple[str, ...] = ()) -> Json:
         masked: Json = self._masked(record, 0)
