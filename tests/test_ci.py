@@ -113,7 +113,7 @@ def test_an_annotation_is_one_line_whatever_the_log_holds(hostile):
 def test_a_job_summary_has_findings_first_relative_paths_and_folded_coverage(hostile, home):
     summary = run("scan", hostile, "--format", "markdown").out
     page = MarkdownIt("commonmark").enable("table").render(summary)
-    assert page.index("never reached the model") < page.index("<details>") < page.index("<table>")
+    assert page.index("reach the model") < page.index("<details>") < page.index("<table>")
     assert "logs/a,b.jsonl:5" in page and str(home) not in page
     assert page.count("</details>") == 1 and "<img" not in page and ": :error::mine\n```\n" in page
 
