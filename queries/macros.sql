@@ -13,6 +13,10 @@ CREATE MACRO duration(seconds) AS CASE
     ELSE printf('%.1f h', seconds / 3600)
 END;
 
+-- rate_at_least(count, total): the least rate that a count supports, by the 95% Wilson interval.
+CREATE MACRO rate_at_least(n, total) AS
+    if(n <= 0, 0, (n + 1.9208 - 1.96 * sqrt(n::DOUBLE * (total - n) / total + 0.9604)) / (total + 3.8416));
+
 -- counted(n, noun): `1 call`, `3 calls`.
 CREATE MACRO counted(n, noun) AS n::BIGINT || ' ' || noun || if(n = 1, '', 's');
 

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import polars as pl
 import pytest
@@ -56,9 +56,10 @@ def test_each_saved_query_gives_the_right_rows(known):
     assert {name: forensics.sql(name, scan).rows() for name in SAVED} == {
         "cache-rewrites": [(session, "2.1.250", 1, 31_000)],
         "cancelled-siblings": [("2.1.250", "Read", 1, 1)],
-        "failing-tools": [("Bash", 3, 1, 33.3, "2 failed")],
-        "faults-by-project": [("/project/app", 2, 1, 50.0)],
-        "faults-by-version": [("claude-code", "2.1.250", 2, 1, 50.0, 1, 1, 1, 9.5)],
+        "causes": [("message-lost", None, "host", 0, 1, 1, 1, 0, datetime(2026, 10, 4, 12, 0, 4))],
+        "failing-tools": [("Bash", 3, 1, 33.3, "2 failed", 1)],
+        "faults-by-project": [("/project/app", 2, 1, 50.0, 1)],
+        "faults-by-version": [("claude-code", "2.1.250", 2, 1, 50.0, 1, 1, 1, 0, 9.5, None)],
         "message-waits": [("claude-code", "not recorded", 1, 21.0, 21.0, 21.0)],
         "slow-tools": [("Bash", 3, 23.0, 2.0, 18.2, 20.0), ("Read", 1, 1.0, 1.0, 1.0, 1.0)],
     }

@@ -75,7 +75,7 @@ class Verdict(NamedTuple):
 
     @property
     def failed_guards(self) -> list[str]:
-        return [proof_of(fault.finding).cause for fault in self.faults if fault.finding.rule == FAILED_OPEN]
+        return [fault.finding.cause or "" for fault in self.faults if fault.finding.rule == FAILED_OPEN]
 
 
 @garbage_collection_paused()

@@ -105,10 +105,11 @@ class FindingBuilder:
             strikes=1,
             blame=blame,
             model=next((event.model for event in reversed(events) if event.model), session.model),
+            cause=_text(row.get("same_cause")) or None,
+            owner=session.owner,
             _proof=Proof(
                 ids=frozenset(ids),
                 headline=filled(rule.headline, row) or rule.title,
-                cause=_text(row.get("same_cause")) or "",
                 searched=(searched[0].anchor, searched[1].anchor) if searched else None,
                 about=frozenset(str(item) for item in row.get("about") or () if item is not None),
                 is_open=bool(row.get("is_open")),

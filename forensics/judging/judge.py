@@ -1,5 +1,6 @@
 """What the rules say of the sessions in one warehouse."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -19,12 +20,27 @@ if TYPE_CHECKING:
     from forensics.store.frames import Frames
 
 _SESSIONS = "SELECT *, epoch_ms(started_at) AS started, epoch_ms(ended_at) AS ended FROM sessions"
+_CHANGES_OF_RELEASE = """
+SELECT session_id, list(event_id ORDER BY event_id) AS events, list(record_version ORDER BY event_id) AS versions
+FROM (
+    SELECT session_id, event_id, record_version
+    FROM events
+    WHERE record_version IS NOT NULL
+        AND session_id IN (SELECT session_id FROM events GROUP BY ALL HAVING min(record_version) <> max(record_version))
+    QUALIFY record_version IS DISTINCT FROM lag(record_version) OVER (PARTITION BY session_id ORDER BY event_id)
+)
+GROUP BY session_id
+"""
 
 
 class Outcome:
     def __init__(self, warehouse: Warehouse, rules: Sequence[Rule], most_controls: int = 0) -> None:
         warehouse.build(["sessions"])
-        self.sessions = {row["session_id"]: _session(row) for row in warehouse.select(_SESSIONS)}
+        self._changes = {row["session_id"]: row for row in warehouse.select(_CHANGES_OF_RELEASE)}
+        self.sessions = {
+            row["session_id"]: _session(row, self._changes.get(row["session_id"]))
+            for row in warehouse.select(_SESSIONS)
+        }
         kinds = {row["kind"] for row in warehouse.select("SELECT DISTINCT kind FROM events")}
         rules = [rule for rule in rules if not rule.only_with or not kinds.isdisjoint(rule.only_with)]
         _prepare(warehouse, rules)
@@ -41,13 +57,23 @@ class Outcome:
             for incident in incidents_of(rule, strikes):
                 self.findings.append(incident.finding)
                 self.rows.append(incident.row)
-            for (session_id, answer), count in said.occasions.items():
-                self._count(rule, session_id, answer, count)
+                found = incident.finding
+                self._count(rule, found.session_id, found.engine_version, "faulty", found.strikes)
+            for (session_id, answer, event_id), count in said.occasions.items():
+                if session_id in self.sessions:
+                    self._count(rule, session_id, self._release_at(session_id, event_id), answer, count)
 
-    def _count(self, rule: Rule, session_id: str, answer: str, count: int) -> None:
-        checks = checks_of(self.sessions[session_id]) if session_id in self.sessions else None
-        if checks and checks.shows.issuperset(rule.needs):
-            checks.tallies[rule.name] = checks.tallies.get(rule.name, Tally())._replace(**{answer: count})
+    def _release_at(self, session_id: str, event_id: int | None) -> str | None:
+        if event_id is None or not (changes := self._changes.get(session_id)):
+            return self.sessions[session_id].engine_version
+        return str(changes["versions"][max(bisect_right(changes["events"], event_id) - 1, 0)])
+
+    def _count(self, rule: Rule, session_id: str, version: str | None, answer: str, count: int) -> None:
+        checks = checks_of(self.sessions[session_id])
+        if checks.shows.issuperset(rule.needs):
+            tallies = checks.tallies_by_release.setdefault(rule.name, {})
+            tally = tallies.get(version, Tally())
+            tallies[version] = tally._replace(**{answer: getattr(tally, answer) + count})
 
 
 def warehouse_for(rules: Sequence[Rule], content: "Rows | Frames") -> Warehouse:
@@ -68,7 +94,8 @@ def _prepare(warehouse: Warehouse, rules: Sequence[Rule]) -> None:
         warehouse.lock()
 
 
-def _session(row: Row) -> Session:
+def _session(row: Row, changes: Row | None) -> Session:
+    releases = tuple(dict.fromkeys(changes["versions"])) if changes else (row["engine_version"],)
     return Session(
         session_id=row["session_id"],
         engine=row["engine"],
@@ -83,5 +110,7 @@ def _session(row: Row) -> Session:
         first_prompt=row["first_prompt"] and as_typed(row["first_prompt"])[:SHORT_TEXT],
         ending=row["ending"],
         attended=row["attended"],
-        _checks=Checks(frozenset(row["shows"]), {}),
+        owner=None,
+        repository=row["project"],
+        _checks=Checks(frozenset(row["shows"]), releases, {}, {}),
     )

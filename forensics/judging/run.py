@@ -25,8 +25,8 @@ class Answers:
     """What one rule says of one batch."""
 
     faults: list[Row] = field(default_factory=list)
-    occasions: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """How many rows are `clear` or `undecided`, by session and by which."""
+    occasions: Counter[tuple[str, str, int | None]] = field(default_factory=Counter)
+    """How many rows are `clear` or `undecided`: by session, by which, and by the first event that they cite."""
     controls: list[Row] = field(default_factory=list)
     """Occasions on which all went well."""
 
@@ -66,7 +66,8 @@ def _sorted_out(rule: Rule, rows: Iterable[Row], most_controls: int) -> Answers:
                     rule.path, f"its findings in one batch are over {CHARACTERS_FROM_A_USER_RULE:,} characters"
                 )
             continue
-        answers.occasions[session_id, row["confidence"]] += 1
+        first = min((step["event"] for step in cited_steps(row)), default=None) if rule.out_of else None
+        answers.occasions[session_id, row["confidence"], first] += 1
         if row["confidence"] == "clear" and len(answers.controls) < most_controls and cited_steps(row):
             answers.controls.append(row)
     return answers

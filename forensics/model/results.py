@@ -52,8 +52,6 @@ class Proof:
     ids: frozenset[str]
     """Every id that the finding has with some or all of its session's logs."""
     headline: str
-    cause: str
-    """Findings of one rule with one cause are one entry of a digest."""
     searched: tuple[Anchor, Anchor] | None
     about: frozenset[str]
     is_open: bool
@@ -73,6 +71,7 @@ class Finding:
     summary: str
     evidence: tuple[Evidence, ...]
     project: str | None
+    """The working folder, or the repository that it is a worktree of."""
     host: str | None
     quote: str | None
     """The full text of a lost message."""
@@ -88,19 +87,42 @@ class Finding:
     """Whose fault it is: `engine`, `host`, `model`, `provider` or `setup`, which is the user's own."""
     model: str | None
     """The model that was in use when it happened."""
+    cause: str | None
+    """What it shares with others of its rule, such as a hook's command or `limit`. A digest groups by it."""
+    owner: str | None
+    """Whose logs it came from, where their paths tell."""
     _proof: Proof = field(repr=False, compare=False)
 
 
 class Tally(NamedTuple):
-    """The occasions on which a rule could have fired in a session and did not."""
+    """The occasions on which a rule could have fired in a session, by what came of them."""
 
     clear: int = 0
     undecided: int = 0
+    faulty: int = 0
+
+
+class ToolUse(NamedTuple):
+    calls: int
+    failures: dict[str, int]
+    """By error, without those that are to be expected, such as a test that fails."""
 
 
 class Checks(NamedTuple):
     shows: frozenset[str]
-    tallies: dict[str, Tally]
+    releases: tuple[str | None, ...]
+    """Those that the session ran on. One that is resumed after an upgrade has several."""
+    tallies_by_release: dict[str, dict[str | None, Tally]]
+    """By rule, and then by the release of each occasion."""
+    tools: dict[str, ToolUse]
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """By rule."""
+        return {
+            rule: Tally(*map(sum, zip(*tallies.values(), strict=True)))
+            for rule, tallies in self.tallies_by_release.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -121,7 +143,25 @@ class Session:
     """`finished`, `stopped`, `cut off` or `still open`."""
     attended: bool | None
     """Whether a person was there; None if no log shows."""
+    owner: str | None
+    """Whose logs it came from, where their paths tell."""
+    repository: str | None
+    """`project`, or the repository that it is a worktree of."""
     _checks: Checks = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ToolFailure:
+    """One error of one tool that comes back in many of an owner's sessions."""
+
+    owner: str | None
+    tool: str
+    error: str
+    """With `…` for paths, numbers and quoted text."""
+    failures: int
+    calls: int
+    sessions: int
+    sessions_with_calls: int
 
 
 @dataclass(frozen=True)

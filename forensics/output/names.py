@@ -14,7 +14,9 @@ _LETTERS_THAT_MAKE_A_NAME = 4
 
 class Names:
     def __init__(self, sessions: Sequence[Session]) -> None:
-        self._projects = project_names(session.project for session in sessions if session.project)
+        self._projects = project_names(session.repository for session in sessions if session.repository)
+        self._projects |= {s.project: self._projects[s.repository] for s in sessions if s.project and s.repository}
+        self.has_several_owners = len({session.owner for session in sessions} - {None}) > 1
         ids = sorted(session.session_id for session in sessions)
         self._ids = {
             id: id[: max(_SHORTEST_ID, *(_shared_length(id, other) + 1 for other in (before, after)))]
@@ -22,7 +24,12 @@ class Names:
         }
 
     def project(self, folder: str | None) -> str:
+        """A worktree has its repository's name."""
         return self._projects.get(folder or "") or base_name(folder)
+
+    def owner(self, owner: str | None) -> str:
+        """Empty if all the logs are one person's."""
+        return owner if owner and self.has_several_owners else ""
 
     def session(self, session_id: str) -> str:
         return self._ids.get(session_id, session_id[:_SHORTEST_ID])

@@ -11,8 +11,9 @@ import duckdb
 
 from forensics.errors import ForensicsError
 from forensics.model.results import public_fields
+from forensics.query.rates import rate_rows
 from forensics.query.tables import rows_of
-from forensics.scanning.scan import Scan
+from forensics.scanning.scan import Scan, workings_of
 from forensics.store.connection import Connection, connect, load_frame, load_rows, parquet_path
 from forensics.store.schema import RESULT_TABLES, TABLES, public_views, queries, tables_in, views_in
 from forensics.store.segments import Rows
@@ -130,8 +131,8 @@ def _add_export(connection: Connection, folder: Path, names: Collection[str]) ->
         if (file := folder.absolute() / f"{name}.parquet").is_file():
             stored = f"read_parquet({parquet_path(str(file))}, hive_partitioning = false)"
             connection.execute(f"CREATE VIEW {name} AS (FROM (\n{sql}\n) LIMIT 0) UNION ALL BY NAME FROM {stored}")
-        elif view:
-            connection.execute(f"CREATE VIEW {name} AS\n{sql}")
+        elif view or name in RESULT_TABLES:
+            connection.execute(f"CREATE VIEW {name} AS\n{sql}" + " LIMIT 0" * (not view))
 
     for name in names:
         add(name)
@@ -147,6 +148,8 @@ def _add_views(connection: Connection, names: Sequence[str], added: set[str]) ->
 
 
 def _result_rows(scan: Scan, name: str) -> list[dict[str, Any]]:
+    if name == "rates":
+        return [row._asdict() for rule in workings_of(scan).rules.values() for row in rate_rows(scan, rule)]
     if name != "evidence":
         return [public_fields(row) for row in getattr(scan, name)]
     return [
@@ -160,8 +163,9 @@ def _result_frame(name: str, rows: list[dict[str, Any]]) -> "pl.DataFrame":
     import polars as pl
 
     columns = RESULT_TABLES[name][1]
+    types = {"BIGINT": pl.Int64, "BOOLEAN": pl.Boolean}
     frame = pl.DataFrame(
-        pl.Series(c.name, [row[c.name] for row in rows], pl.Int64 if c.type == "BIGINT" else pl.String) for c in columns
+        pl.Series(c.name, [row[c.name] for row in rows], types.get(c.type, pl.String)) for c in columns
     )
     times = [column.name for column in columns if column.type == "TIMESTAMP"]
     return frame.with_columns(pl.col(times).str.to_datetime("%Y-%m-%dT%H:%M:%S%.3fZ", time_unit="us", strict=False))

@@ -87,7 +87,7 @@ class Selection:
         return (
             _overlaps(session.started, session.ended, self._since, self._until)
             and session.session_id.startswith(self.options.session or "")
-            and _comparable(self.options.project) in _comparable(session.project)
+            and any(_comparable(self.options.project) in _comparable(f) for f in (session.project, session.repository))
         )
 
     def is_in_period(self, finding: Finding) -> bool:

@@ -11,8 +11,10 @@ from forensics.ingest.usual_folders import default_paths, discover
 from forensics.judging.coverage import coverage
 from forensics.judging.incidents import merge
 from forensics.judging.rule import Rule
+from forensics.judging.tool_failures import recurring_failures
 from forensics.model.places import Source
-from forensics.model.results import Coverage, Finding, Problem, Session, Stats, proof_of, public_fields
+from forensics.model.results import Coverage, Finding, Problem, Session, Stats, ToolFailure, proof_of, public_fields
+from forensics.scanning.attribution import attributed_findings, attributed_sessions
 from forensics.scanning.baseline import read_baseline
 from forensics.scanning.options import Options, Selection
 from forensics.scanning.plan import Plan, Progress
@@ -57,6 +59,8 @@ class Scan:
     sessions: list[Session]
     unmet: list[str]
     """For each required rule that could not check everything: why not, and which log it needs."""
+    tool_failures: list[ToolFailure]
+    """Errors that a tool gives in many sessions, the most widespread first."""
     _workings: Workings = field(compare=False)
 
     def __repr__(self) -> str:
@@ -64,7 +68,7 @@ class Scan:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""
-        names = ("findings", "coverage", "problems", "stats", "unmet")
+        names = ("findings", "coverage", "problems", "stats", "unmet", "tool_failures")
         return {"schema": SCHEMA, **{name: public_fields(getattr(self, name)) for name in names}}
 
 
@@ -112,9 +116,11 @@ def run_scan(
     sessions = [session for judgement in judgements.values() for session in judgement.sessions]
     if options.session and not may_be_empty and not any(id.startswith(options.session) for id in unit_of):
         raise ForensicsError(f"No session's id begins with {options.session!r}.")
+    sessions = attributed_sessions(sessions, unit_of, are_own=not paths)
     sessions = sorted(filter(selection.wants_session, sessions), key=lambda session: session.session_id)
     wanted = {session.session_id for session in sessions}
     merged = merge((f for j in judgements.values() for f in j.findings if f.session_id in wanted), selection.rules)
+    merged = attributed_findings(merged, sessions)
     covered, trouble = coverage(selection.rules.values(), sessions), index.manifest.trouble
     unread = inputs.not_read_whole(wanted)
     scan = Scan(
@@ -136,6 +142,7 @@ def run_scan(
         ),
         sessions=sessions,
         unmet=_unmet([entry for entry in covered if entry.rule in selection.required], unread),
+        tool_failures=recurring_failures(sessions),
         _workings=Workings(
             options=options,
             rules=selection.rules,

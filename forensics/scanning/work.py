@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from forensics.ingest.together import read_together
 from forensics.judging.judge import Outcome, warehouse_for
 from forensics.judging.rule import Rule
+from forensics.judging.tool_failures import count_tool_use
 from forensics.scanning.units import Account, BatchResult, Judgement, Ties, Unit, UnitReading
 from forensics.store import segments
 from forensics.store.frames import Batch, to_segment
@@ -41,6 +42,7 @@ def judge(content: "Rows | Frames", readings: Sequence[UnitReading], rules: Sequ
     if owners and rules:
         with warehouse_for(rules, content) as warehouse:
             outcome = Outcome(warehouse, rules)
+            count_tool_use(warehouse, outcome.sessions)
         for session_id, session in outcome.sessions.items():
             owners[session_id].sessions.append(session)
         for finding in outcome.findings:

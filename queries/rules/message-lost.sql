@@ -86,4 +86,4 @@ LEFT JOIN tool_calls AS c ON c.session_id = m.session_id AND c.call_id = behind
 LEFT JOIN (
     SELECT session_id, digest, max(settled_at) AS last_at FROM messages WHERE fate = 'delivered' GROUP BY ALL
 ) AS retyped ON retyped.session_id = m.session_id AND retyped.digest = m.digest
-WHERE author = 'person' AND (fate <> 'delivered' OR during_turn)
+WHERE author = 'person'

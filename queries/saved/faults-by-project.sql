@@ -1,10 +1,16 @@
--- Findings above `info` for each 100 sessions, by project.
+-- Findings above `info` by project, those with the most sessions affected first. A repository's worktrees are one.
+WITH repositories AS (SELECT session_id, any_value(project) AS repository FROM rates GROUP BY ALL),
+counted AS (
+    SELECT session_id, count(*) AS found FROM findings WHERE severity <> 'info' AND preview IS NOT true GROUP BY ALL
+)
 SELECT
-    project,
+    coalesce(repository, project) AS project,
     count(*) AS sessions,
-    coalesce(sum(findings), 0)::BIGINT AS findings,
-    round(100 * coalesce(sum(findings), 0) / count(*), 1) AS per_100_sessions
+    coalesce(sum(found), 0)::BIGINT AS findings,
+    round(100 * findings / count(*), 1) AS per_100_sessions,
+    count(found) AS sessions_affected
 FROM sessions
-LEFT JOIN (SELECT session_id, count(*) AS findings FROM findings WHERE severity <> 'info' GROUP BY ALL) USING (session_id)
-GROUP BY ALL
-ORDER BY per_100_sessions DESC, sessions DESC, project
+LEFT JOIN repositories USING (session_id)
+LEFT JOIN counted USING (session_id)
+GROUP BY 1
+ORDER BY sessions_affected DESC, sessions DESC, 1

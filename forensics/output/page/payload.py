@@ -110,7 +110,7 @@ class Payload:
             {
                 "findings": listed,
                 "severities": cause.severities,
-                "sessions": cause.session_count,
+                "sessions": cause.count_of("session_id"),
                 "latest": max(finding.time or "" for finding in cause.findings),
             }
             for cause in causes_of(self._scan.findings)

@@ -50,6 +50,8 @@ class SessionRows:
             session,
             session_id=disclosure.word(session.session_id),
             project=session.project and disclosure.path(session.project),
+            repository=session.repository and disclosure.path(session.repository),
+            owner=session.owner and disclosure.path(session.owner),
             engine=disclosure.word(session.engine),
             engine_version=disclosure.version(session.engine_version),
             first_prompt=None if disclosure.hides else _start_of(session.first_prompt or ""),

@@ -4,19 +4,24 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from functools import partial
 
+from rich.cells import cell_len
+
 from forensics.model.results import SEVERITIES, Coverage, Finding
 from forensics.output.causes import Cause, by_harm, causes_of
 from forensics.output.terminal import scan_notes
 from forensics.output.terminal.hints import Hints
+from forensics.output.terminal.weeks import Weeks
 from forensics.output.terminal.writer import STYLES, Terminal, rule_label, shortened
 from forensics.scanning.scan import Scan, workings_of
-from forensics.support.text import counted
-from forensics.support.times import DATE, MINUTE, local, local_zone
+from forensics.support.text import counted, printable
+from forensics.support.times import MINUTE, local, local_zone
 
 _SCREEN = 40
 _FEW = 3
 _QUOTED_LINES = 4
 _PROBLEMS_SHOWN = 3
+_PATTERNS_OF_A_KIND = 2
+_LONGEST_CAUSE = 24
 _ONE_LINE_ENTRIES = 5
 _LINES_FOR_THE_REST = 2
 
@@ -31,19 +36,21 @@ class Digest:
         notable = (f for f in scan.findings if f.severity != "info" or f.rule in self._asked_for)
         self._notable = sorted(notable, key=by_harm)
         self._causes = causes_of(scan.findings)
+        self._weeks = Weeks(self._notable, max((session.ended or "" for session in scan.sessions), default=None))
+        self._patterns = [] if only_new else scan_notes.patterns_in(scan, terminal.names, _PATTERNS_OF_A_KIND)
 
     def print(self) -> list[Finding]:
         """Returns the findings that it has printed, as opposed to counted."""
         scan_notes.headline(self._terminal, self._scan, self._only_new)
         self._terminal.line()
-        room = _SCREEN - 2 - self._terminal.height_of(self._footer)
-        if self._has_room_for_proofs(room):
+        room = _SCREEN - 2 - self._terminal.height_of(partial(self._footer, has_entries=True))
+        if has_proofs := self._has_room_for_proofs(room):
             self._proofs()
             printed = self._notable
         else:
             left_out = self._entries(room)
             printed = [cause.example for cause in self._causes[: len(self._causes) - len(left_out)]]
-        self._footer()
+        self._footer(has_entries=not has_proofs)
         return printed
 
     def _has_room_for_proofs(self, room: int) -> bool:
@@ -76,9 +83,15 @@ class Digest:
         return waiting
 
     def _entry(self, cause: Cause) -> None:
-        terminal, example = self._terminal, cause.example
-        terminal.line(*_title(example), _how_often(cause, f" in {counted(cause.session_count, 'session')}"))
-        latest = f"Latest{f' {example.severity}' * (len(cause.severities) > 1)}: " * (len(cause.findings) > 1)
+        terminal, example, is_group = self._terminal, cause.example, len(cause.findings) > 1
+        title, extent = _title(cause), [cause.how_often, cause.reach] if is_group else []
+        terminal.line(*title, _rest_of_line(terminal, title, ", ".join(filter(None, extent))))
+        if is_group:
+            shares = [cause.how_bad * (len(cause.severities) > 1), cause.how_sure, cause.blame]
+            bars = self._weeks.bars(cause.findings)
+            lead = [(f"  {bars}", "cyan")] * bool(bars)
+            terminal.line(*lead, _rest_of_line(terminal, lead, " · ".join(filter(None, shares))))
+        latest = f"Latest{f' {example.severity}' * (len(cause.severities) > 1)}: " * is_group
         terminal.line((shortened(f"  {latest}{self._instance(example)}", terminal.columns), "dim"))
         terminal.prose(example.summary, 2, most_lines=3)
         if example.remedy:
@@ -86,30 +99,38 @@ class Digest:
         terminal.line()
 
     def _one_line_entry(self, cause: Cause) -> None:
-        title, times = _title(cause.example), _how_often(cause)
-        facts = [cause.example.id[:8], local(cause.example.time, DATE), cause.example.summary]
-        room = self._terminal.columns - sum(len(text) for text, _ in title) - len(times)
-        self._terminal.line(*title, times, (shortened("  " + " ".join(filter(None, facts)), room), "dim"))
+        title, example = _title(cause), cause.example
+        if len(cause.findings) > 1:
+            worst = f" ({cause.severities[example.severity]:,} {example.severity})" * (len(cause.severities) > 1)
+            facts = [f"{len(cause.findings):,} times{worst}", cause.reach, cause.how_sure, f"such as {example.id[:8]}"]
+        else:
+            facts = [self._instance(example), example.summary]
+        self._terminal.line(*title, (_rest_of_line(self._terminal, title, " · ".join(filter(None, facts))), "dim"))
 
     def _instance(self, finding: Finding) -> str:
+        names = self._terminal.names
         facts = [finding.id[:8], finding.confidence, local(finding.time, MINUTE)]
-        return " · ".join(filter(None, [*facts, self._terminal.names.project(finding.project)]))
+        return " · ".join(filter(None, [*facts, names.owner(finding.owner), names.project(finding.project)]))
 
     def _count(self, causes: Sequence[Cause]) -> None:
-        rules = Counter(finding.rule for cause in causes for finding in cause.findings)
-        counts = ", ".join(f"{rule} ({count:,})" for rule, count in rules.items())
+        rules = Counter(rule_label(finding) for cause in causes for finding in cause.findings)
+        counts = ", ".join(f"{count:,} {rule}" for rule, count in rules.items())
         worst = min((cause.example.severity for cause in causes), key=SEVERITIES.index)
         more = f"And {counted(len(causes), 'more cause')}, {worst} at worst"
         self._terminal.prose(f"{more}: {counts}.", most_lines=_LINES_FOR_THE_REST)
 
-    def _footer(self) -> None:
+    def _footer(self, has_entries: bool) -> None:
         terminal, scan = self._terminal, self._scan
+        for pattern in self._patterns:
+            terminal.prose(pattern, style="yellow", most_lines=2)
+        has_bars = has_entries and any(self._weeks.bars(cause.findings) for cause in self._causes)
         shows_proofs = len(self._notable) <= _FEW
         info = sum(f.severity == "info" and not (shows_proofs and f.rule in self._asked_for) for f in scan.findings)
         asides = [
             f"{counted(info, 'finding')} of severity info {'is' if info == 1 else 'are'} only counted." if info else "",
             "--limit 0 lists every finding, and --select RULE narrows." if info or not shows_proofs else "",
             scan_notes.hidden_findings(scan, self._only_new),
+            self._weeks.legend if has_bars else "",
             local_zone(finding.time for finding in self._notable),
         ]
         if any(asides):
@@ -131,7 +152,7 @@ class Digest:
             self._terminal.prose(f"Some logs record too little to rule out {which}. --limit 0 says what they lack.")
         else:
             self._terminal.prose(f"Every session was checked against {counted(rules, 'rule')}.")
-        scan_notes.explain_gaps(self._terminal, list(filter(self._matters, gaps)))
+        scan_notes.explain_gaps(self._terminal, self._scan, list(filter(self._matters, gaps)))
 
     def _matters(self, gap: Coverage) -> bool:
         """Whether a rule's silence would be taken for an all-clear that the logs cannot give."""
@@ -142,11 +163,10 @@ class Digest:
         return seems_all_clear and self._rules[gap.rule].severity == "high" and (is_mostly_blind or gap.undecided > 0)
 
 
-def _title(finding: Finding) -> list[tuple[str, str]]:
-    return [(f"{finding.severity:8}", STYLES[finding.severity]), (rule_label(finding), "bold")]
+def _title(cause: Cause) -> list[tuple[str, str]]:
+    severity, name = cause.example.severity, shortened(cause.name, _LONGEST_CAUSE)
+    return [(f"{severity:8}", STYLES[severity]), (rule_label(cause.example), "bold"), (f": {name}" * bool(name), "")]
 
 
-def _how_often(cause: Cause, where: str = "") -> str:
-    worst, count = next(iter(cause.severities.items()))
-    of_the_worst = f" ({count:,} {worst})" if count < len(cause.findings) else ""
-    return f"  {len(cause.findings):,} times{where}{of_the_worst}" if len(cause.findings) > 1 else ""
+def _rest_of_line(terminal: Terminal, start: Sequence[tuple[str, str]], text: str) -> str:
+    return text and shortened(f"  {text}", terminal.columns - sum(cell_len(printable(part)) for part, _ in start))

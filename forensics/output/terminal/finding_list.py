@@ -5,7 +5,7 @@ from collections import Counter
 from forensics.model.results import SEVERITIES, Finding
 from forensics.output.terminal import scan_notes
 from forensics.output.terminal.hints import Hints
-from forensics.output.terminal.writer import STYLES, Terminal
+from forensics.output.terminal.writer import STYLES, Terminal, rule_label
 from forensics.scanning.scan import Scan, workings_of
 from forensics.support.text import counted
 from forensics.support.times import local_zone
@@ -15,7 +15,7 @@ _PROBLEMS_SHOWN = 8
 
 def print_list(terminal: Terminal, scan: Scan, limit: int, hints: Hints, only_new: bool) -> list[Finding]:
     """Returns the findings that it showed."""
-    shown = scan.findings[: limit or None]
+    shown = sorted(scan.findings, key=lambda finding: finding.preview)[: limit or None]
     for finding in shown:
         terminal.finding(finding, workings_of(scan).rules[finding.rule])
     if hidden := len(scan.findings) - len(shown):
@@ -27,6 +27,8 @@ def print_list(terminal: Terminal, scan: Scan, limit: int, hints: Hints, only_ne
         terminal.prose(aside, 2, "dim")
     if zone := local_zone(finding.time for finding in shown):
         terminal.prose(zone, 2, "dim")
+    for pattern in [] if only_new else scan_notes.patterns_in(scan, terminal.names):
+        terminal.prose(pattern, 2, "yellow")
     terminal.line()
     _coverage(terminal, scan)
     scan_notes.list_problems(terminal, scan.problems, _PROBLEMS_SHOWN)
@@ -39,7 +41,7 @@ def print_list(terminal: Terminal, scan: Scan, limit: int, hints: Hints, only_ne
 def _count_by_rule(terminal: Terminal, scan: Scan) -> None:
     by_rule: dict[str, Counter[str]] = {}
     for finding in scan.findings:
-        by_rule.setdefault(finding.rule, Counter())[finding.severity] += 1
+        by_rule.setdefault(rule_label(finding), Counter())[finding.severity] += 1
     for rule, counts in by_rule.items():
         parts = [(f"  {counts[level]:,} {level}", STYLES[level]) for level in SEVERITIES if counts[level]]
         terminal.line(f"  {rule:{max(map(len, by_rule))}}", *parts)
@@ -63,7 +65,7 @@ def _coverage(terminal: Terminal, scan: Scan) -> None:
     terminal.line(("Coverage", "bold"))
     if whole := len(scan.coverage) - len(gaps):
         terminal.prose(f"{counted(whole, 'rule')} checked every session.", 2)
-    scan_notes.explain_gaps(terminal, [entry for entry in gaps if entry not in small])
+    scan_notes.explain_gaps(terminal, scan, [entry for entry in gaps if entry not in small])
     if small:
         counts = ", ".join(f"{entry.rule} ({entry.sessions_not_checkable:,})" for entry in small)
         terminal.prose(f"Not checkable in some sessions: {counts}.", 2)

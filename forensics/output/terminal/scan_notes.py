@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 
 from forensics.model.results import Coverage, Problem
+from forensics.output.causes import failure_in_words, release_in_words
+from forensics.output.names import Names
 from forensics.output.terminal.writer import Terminal
+from forensics.query.rates import worse_releases
 from forensics.scanning.scan import Scan
 from forensics.support.text import counted, location, short_path, size
 
@@ -24,14 +27,27 @@ def hidden_findings(scan: Scan, only_new: bool) -> str:
     return f"{counted(count, 'finding')} {how} by a baseline or a suppression." if count else ""
 
 
+def patterns_in(scan: Scan, names: Names, most: int | None = None) -> list[str]:
+    """What only many sessions together show: releases that are worse, and tools that keep failing."""
+    releases = [release_in_words(release) for release in worse_releases(scan)]
+    failures = [failure_in_words(failure, names.has_several_owners) for failure in scan.tool_failures]
+    patterns = []
+    for sentences in (releases, failures):
+        patterns += sentences[:most]
+        if most and sentences[most:]:
+            patterns[-1] += f" --limit 0 lists {len(sentences) - most:,} more."
+    return patterns
+
+
 def gaps_in(scan: Scan) -> list[Coverage]:
     return [entry for entry in scan.coverage if entry.sessions_not_checkable or entry.undecided]
 
 
-def explain_gaps(terminal: Terminal, gaps: Sequence[Coverage]) -> None:
+def explain_gaps(terminal: Terminal, scan: Scan, gaps: Sequence[Coverage]) -> None:
+    found = {finding.rule for finding in scan.findings}
     groups: dict[tuple[str, str], list[str]] = {}
     for entry in gaps:
-        groups.setdefault((_extent(entry), entry.why), []).append(entry.rule)
+        groups.setdefault((_extent(entry, entry.rule in found), entry.why), []).append(entry.rule)
     for (extent, why), rules in groups.items():
         terminal.prose(f"{', '.join(rules)}: {extent}", 2)
         terminal.prose(why, 4, "dim")
@@ -46,10 +62,11 @@ def list_problems(terminal: Terminal, problems: Sequence[Problem], most: int) ->
         terminal.prose(problem.message, 4, "dim")
 
 
-def _extent(entry: Coverage) -> str:
+def _extent(entry: Coverage, has_findings: bool) -> str:
+    """A log that cannot rule a fault out can still prove one."""
     parts = []
     if entry.sessions_not_checkable and not entry.sessions_checked:
-        parts.append("not checkable here")
+        parts.append("there may be more than was found" if has_findings else "not checkable here")
     elif entry.sessions_not_checkable:
         total = entry.sessions_checked + entry.sessions_not_checkable
         parts.append(f"not checkable in {entry.sessions_not_checkable:,} of {total:,} sessions")

@@ -51,6 +51,7 @@ class Terminal:
 
     def finding(self, finding: Finding, rule: Rule, most_quoted_lines: int | None = None) -> None:
         where = [
+            self.names.owner(finding.owner),
             self.names.project(finding.project),
             self.names.session(finding.session_id),
             engine_title(finding.engine, finding.engine_version),
