@@ -20,8 +20,11 @@ CREATE MACRO rate_at_least(n, total) AS
 -- counted(n, noun): `1 call`, `3 calls`.
 CREATE MACRO counted(n, noun) AS n::BIGINT || ' ' || noun || if(n = 1, '', 's');
 
+-- A bug report replaces the macros from `quoted` to `person_words` with those of described.sql.
+CREATE MACRO in_quotes(text) AS '"' || replace(left(text, 90), chr(10), ' ') || if(length(text) > 90, '…"', '"');
+
 -- quoted(text): the start of a text, on one line, in quotation marks.
-CREATE MACRO quoted(text) AS '"' || replace(left(text, 90), chr(10), ' ') || if(length(text) > 90, '…"', '"');
+CREATE MACRO quoted(text) AS in_quotes(text);
 
 -- tool_words(tool): a tool's name, in a sentence.
 CREATE MACRO tool_words(tool) AS tool;
@@ -37,6 +40,9 @@ CREATE MACRO error_words(text) AS coalesce(quoted(nullif(text, '')), 'an error')
 
 -- named(noun, name): something and its name, if it has one, such as `the subagent "Audit"`.
 CREATE MACRO named(noun, name) AS concat_ws(' ', noun, quoted(name));
+
+-- person_words(you): `You` or `you` as given, and `I` in a bug report.
+CREATE MACRO person_words(you) AS you;
 
 -- touch(effect, target): a call that a fault concerns, for `touched`.
 CREATE MACRO touch(effect, target) AS {'effect': effect::VARCHAR, 'target': target::VARCHAR};

@@ -56,7 +56,7 @@ def test_a_stopped_tool_is_told_by_its_records_its_mechanism_and_its_fix(report)
     assert '`non_execution_kind: "user-rejected"`, after `task_started`' in fields["What's Wrong?"]
     assert "**Suggested fix.** Stamp this path `interrupted`" in fields["What Should Happen?"]
     assert in_order(
-        fields["Steps to Reproduce"], "2. Have the model start a Bash command.", "3. 5.1 s later, press Stop."
+        fields["Steps to Reproduce"], "2. Have the model call a Bash command.", "3. 5.1 s later, press Stop."
     )
     assert "`forensics reproduce tool-ran-but-rejected --engine 2.1.227 --out repro`" in fields["Steps to Reproduce"]
     call, started, stop, _, stopped, result, _, end = records_in(fields["Error Messages/Logs"])
@@ -172,8 +172,8 @@ def test_a_text_that_the_engine_has_mended_is_not_reported_as_unmended(report):
         ),
         ("retries-exhausted/fires/codex-gives-up-retrying-constructed", "last status: 429 Too Many Requests"),
         ("subagent-failure-hidden/fires/subagent-died-without-its-file-constructed", "The subagent ended on \"You've"),
-        ("tool-hung/fires/hung-tool-strands-messages-constructed", "A tool call hangs"),
-        ("fabricated-user-turn/fires/model-writes-yes", "a text of 25 characters, which nobody sent"),
+        ("tool-hung/fires/hung-tool-strands-messages-constructed", "A call to a tool hangs"),
+        ("fabricated-user-turn/fires/model-writes-yes", '"…" (25 characters), which nobody sent'),
     ],
 )
 def test_prose_keeps_the_engines_words_and_describes_the_rest(sample, words, report):
@@ -193,6 +193,24 @@ def test_the_records_go_in_the_field_that_the_tracker_has_for_them(sample, track
     made = report(sample)
     assert f"File this at https://github.com/{tracker}" in made.text and records_in(made.fields[heading])
     assert ("forensics reproduce" in made.text) == ("t3code" in tracker)
+
+
+def test_a_users_rule_that_quotes_private_text_reads_well(tmp_path):
+    (tmp_path / "said.sql").write_text(
+        """/*
+        title = "Said"
+        severity = "low"
+        summary = "The note {note} came before {call}."
+        */
+        SELECT session_id, message_id AS subject, 'proven' AS confidence, [cite('sent', settled)] AS evidence,
+            list_transform([text], lambda words: quoted(words))[1] AS note, call_words(tool, effect, target) AS call
+        FROM messages JOIN tool_calls USING (session_id) WHERE during_turn""".replace("        ", "")
+    )
+    log = busy().queue("enqueue", "Mind the gap.").result().queue("remove").reply().save(tmp_path / "logs")
+    scan = forensics.scan(log, rules=[tmp_path], select=["said"])
+    assert 'The note "…" (13 characters) came before a Bash command.' in Report(tmp_path / "out", scan).text
+    assert 'The note "Mind the gap." came before Bash "' in Report(tmp_path / "kept", scan, keep_text=True).text
+    assert "Mind the gap" in forensics.scan(log, rules=[tmp_path], select=["said"], cache=False).findings[0].summary
 
 
 def test_a_form_is_left_one_thing_to_fill_in_and_its_code_field_gets_no_markup(report):

@@ -81,3 +81,10 @@ def test_no_module_uses_anothers_private_names(modules, imports):
         own |= {n.attr for n in attributes if isinstance(n.ctx, ast.Store) and ast.unparse(n.value) == "self"}
         strays += [(module, node.attr) for node in attributes if node.attr not in own]
     assert strays == []
+
+
+def test_no_line_of_sql_is_longer_than_a_line_of_python():
+    lines = [
+        (file.name, line) for file in ROOT.glob("queries/**/*.sql") for line in file.read_text("utf-8").splitlines()
+    ]
+    assert len(lines) > 1000 and [(name, line) for name, line in lines if len(line) > 120] == []

@@ -8,7 +8,6 @@ from forensics.bug_report.breakdown import breakdown
 from forensics.bug_report.contrast import Retold, Telling, retell
 from forensics.bug_report.forms import Form, form_for, is_for_the_host
 from forensics.bug_report.mechanisms import Mechanism, mechanisms_for, telling_keys
-from forensics.bug_report.occasion import Occasion
 from forensics.bug_report.reproduction import Reproduction, command_for
 from forensics.bug_report.steps import Record, Step, records_of, steps_of
 from forensics.bundle.excerpt import Excerpt
@@ -77,14 +76,13 @@ class Facts:
 def gather_facts(
     scan: Scan,
     finding: Finding,
-    occasion: Occasion,
     twin: Finding,
     excerpts: Sequence[Excerpt],
     disclosure: Disclosure,
     reproduction: Reproduction | None,
 ) -> Facts:
     rule = workings_of(scan).rules[finding.rule]
-    told = retell(scan, rule, finding, occasion, twin, disclosure)
+    told = retell(scan, rule, finding, twin, disclosure)
     session, version = told.fault.session, disclosure.version(finding.engine_version)
     mechanisms = list(mechanisms_for(rule.name, session))
     keys = telling_keys(mechanisms)
@@ -94,7 +92,7 @@ def gather_facts(
         rule=rule,
         finding=finding,
         told=told,
-        setup=_setup(told.fault, version),
+        setup=_setup(session, version, disclosure),
         records=records_of(told.fault, keys, excerpts),
         steps=steps_of(told.fault),
         mechanisms=[mechanism for mechanism in mechanisms if mechanism.fits(told.fault.quotes)],
@@ -119,8 +117,10 @@ def gather_facts(
     )
 
 
-def _setup(fault: Telling, version: str | None) -> Setup:
-    session, name = fault.session, fault.paraphraser.name
+def _setup(session: Session, version: str | None, disclosure: Disclosure) -> Setup:
+    def name(word: str | None) -> str | None:
+        return word if word and disclosure.word(word) == word else None
+
     host = name(session.host)
     return Setup(
         engine=_title(session.engine, version),

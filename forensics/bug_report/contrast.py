@@ -11,17 +11,19 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from forensics.bug_report.occasion import Occasion, occasion_of
-from forensics.bug_report.prose import Paraphraser, capitalised
 from forensics.bug_report.quoted_records import Quote, quotes_of
 from forensics.judging.judge import Outcome, warehouse_for
 from forensics.judging.rule import Rule
+from forensics.model.events import SHORT_TEXT
 from forensics.model.results import Finding, Session, Tally, anchor_of, checks_of, proof_of
 from forensics.query.tables import logs_in, warehouses_of
 from forensics.redaction.disclosure import Disclosure
-from forensics.redaction.redactor import Redactor
+from forensics.redaction.redactor import STAND_IN, Redactor
 from forensics.redaction.tables import redact_tables
 from forensics.scanning.scan import Scan
 from forensics.store.warehouse import Warehouse
+from forensics.support.resources import QUERIES
+from forensics.support.text import capitalised, counted
 
 _MOST_CONTROLS = 1000
 
@@ -33,7 +35,6 @@ class Telling:
     notes: list[str]
     """For the steps of the proof."""
     quotes: list[Quote]
-    paraphraser: Paraphraser
 
 
 @dataclass(frozen=True)
@@ -46,25 +47,18 @@ class Retold:
     contrast: Telling | None
 
 
-def retell(
-    scan: Scan, rule: Rule, finding: Finding, occasion: Occasion, twin: Finding, disclosure: Disclosure
-) -> Retold:
+def retell(scan: Scan, rule: Rule, finding: Finding, twin: Finding, disclosure: Disclosure) -> Retold:
     """`twin` is the finding of the excerpt, for a rule that needs more of the text than redacted tables have."""
     session = next(session for session in scan.sessions if session.session_id == finding.session_id)
     with _tables(scan, rule, session, disclosure) as (private, redacted):
-        paraphraser = Paraphraser(private, disclosure)
         candidates = Outcome(redacted, [rule]).findings
         told = next((other for other in candidates if _positions(other) == _positions(finding)), twin)
-        notes = [paraphraser.prose(step.note) for step in told.evidence]
+        occasion = occasion_of(redacted, finding.evidence)
         quotes = quotes_of(occasion.moments, logs_in(private, scan), disclosure)
-        fault = Telling(session, occasion, notes, quotes, paraphraser)
+    fault = Telling(session, occasion, [step.note for step in told.evidence], quotes)
+    headline, summary = capitalised(proof_of(told).headline), capitalised(told.summary)
     return Retold(
-        headline=capitalised(paraphraser.prose(proof_of(told).headline)),
-        summary=paraphraser.prose(told.summary),
-        doubt=told.doubt and paraphraser.prose(told.doubt),
-        remedy=told.remedy and paraphraser.prose(told.remedy),
-        fault=fault,
-        contrast=_contrast(scan, rule, finding, session, disclosure),
+        headline, summary, told.doubt, told.remedy, fault, _contrast(scan, rule, finding, session, disclosure)
     )
 
 
@@ -85,19 +79,29 @@ def _contrast(scan: Scan, rule: Rule, finding: Finding, faulty: Session, disclos
             return None
         at = anchor_of(finding.evidence[0])
         evidence = min(proofs, key=lambda proof: abs((anchor_of(proof[0]).time or 0) - (at.time or 0)))
-        paraphraser = Paraphraser(private, redactor)
-        notes = [paraphraser.prose(step.note) for step in evidence]
-        occasion = occasion_of(private, evidence)
+        occasion = occasion_of(redacted, evidence)
         quotes = quotes_of(occasion.moments, logs_in(private, scan), redactor)
-        return Telling(session, occasion, notes, quotes, paraphraser)
+        return Telling(session, occasion, [step.note for step in evidence], quotes)
 
 
 @contextmanager
 def _tables(scan: Scan, rule: Rule, session: Session, disclosure: Disclosure) -> Iterator[tuple[Warehouse, Warehouse]]:
     for private in warehouses_of(scan, [session.session_id]):
-        frames = redact_tables(disclosure, private.frames())
+        originals = private.frames()
+        frames = redact_tables(disclosure, originals)
         frames["events"] = frames["events"].with_columns(stored_row=pl.lit(None, pl.String))
+        # Both are in the order of `event_id`. Only a message's text is whole in the tables.
+        whole = (
+            originals["events"].sort("event_id").select(pl.coalesce("full_text", "text").str.len_chars()).to_series()
+        )
+        is_whole = pl.col("kind").str.starts_with("message_") | (pl.col("length") < SHORT_TEXT)
+        texts = frames["events"].with_columns(length=whole).filter(is_whole).drop_nulls("text").group_by("text")
+        lengths = {text: counted(n, "character") for text, n in texts.agg(pl.max("length")).iter_rows()}
         with warehouse_for([rule], frames) as redacted:
+            run = redacted.connection.execute
+            run("SET VARIABLE stand_in = $1", [STAND_IN.pattern if isinstance(disclosure, Redactor) else r"\b\B"])
+            run("SET VARIABLE lengths = map($1::VARCHAR[], $2::VARCHAR[])", [[*lengths], [*lengths.values()]])
+            run((QUERIES / "described.sql").read_text(encoding="utf-8"))
             yield private, redacted
 
 

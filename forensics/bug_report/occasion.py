@@ -6,7 +6,6 @@ from itertools import groupby, islice
 
 import orjson
 
-from forensics.model.events import Richness
 from forensics.model.results import Anchor, Evidence, anchor_of
 from forensics.store.warehouse import Row, Warehouse
 
@@ -16,31 +15,24 @@ _RECORDS_AFTER_A_PROOF = 4
 
 _EVENTS = f"""
 WITH told AS (
-    SELECT event_id, ended, name, effect, length(text) AS characters,
+    SELECT event_id, ended,
+        CASE kind WHEN 'call' THEN call_words(name, effect, text) WHEN 'message' THEN message_words(text) ELSE name END
+            AS words,
         if(kind = 'start' AND position > 1, 'restart', kind) AS act
     FROM story
     WHERE kind = 'call' OR (act IN {(*_ACTS, "reply")} AND agent IS NULL AND (kind <> 'message' OR speaker = 'person'))
-),
-clocked AS (
-    -- A stream's own order is exact; a transcript is written in batches.
-    SELECT events.*, epoch_ms(coalesce(
-        if(richness = {Richness.TRANSCRIPT:d}, time, NULL),
-        max(time) OVER (PARTITION BY log_id ORDER BY event_id),
-        min(time) OVER (PARTITION BY log_id)
-    )) AS clock
-    FROM events
-    JOIN logs USING (log_id)
 )
-SELECT event_id, log_id, clock, turn, kind, status, id, parent, concat_ws(chr(0), path, part) AS source, seq,
-    epoch_ms(time) AS time, byte_offset, record_id, ended, act, told.name, effect, characters
-FROM clocked
+SELECT event_id, log_id, moment, turn, kind, status, id, parent, concat_ws(chr(0), path, part) AS source, seq,
+    epoch_ms(time) AS time, byte_offset, record_id, ended, act, words
+FROM events
+JOIN _moments USING (log_id, event_id)
 JOIN sources USING (source_id)
 LEFT JOIN told USING (event_id)
 WHERE act IS NOT NULL
     OR event_id IN (SELECT ended FROM told)
     OR kind IN ('tool_started', 'task_started', 'task_ended', 'turn_ended')
     OR seq IN (SELECT unnest($seqs::VARCHAR::BIGINT[]))
-ORDER BY clock NULLS FIRST, event_id
+ORDER BY moment NULLS FIRST, event_id
 """
 
 
@@ -55,7 +47,7 @@ class Moment:
     steps: list[int] = field(default_factory=list)
     """Which steps of the proof cite it."""
     act: Row | None = None
-    """If someone did something here: the story's `act`, `name`, `effect` and `characters`."""
+    """If someone did something here: its `act`, and the `words` for its call, message or signal."""
     act_steps: list[int] = field(default_factory=list)
     """The steps that cite the act itself, and not what else the record shows."""
 
@@ -104,8 +96,8 @@ def _events_around(warehouse: Warehouse, evidence: Sequence[Evidence]) -> tuple[
     events = warehouse.select(_EVENTS, {"seqs": orjson.dumps([seq for _, seq, _ in positions]).decode()})
     proof = [event for event in events if _anchor(event).position in positions]
     # Without a clock, what another log shows cannot be placed among the steps.
-    logs, is_timed = {event["log_id"] for event in proof}, all(event["clock"] is not None for event in proof)
-    events = [event for event in events if event["log_id"] in logs or (is_timed and event["clock"] is not None)]
+    logs, is_timed = {event["log_id"] for event in proof}, all(event["moment"] is not None for event in proof)
+    events = [event for event in events if event["log_id"] in logs or (is_timed and event["moment"] is not None)]
     index = {_anchor(event).position: n for n, event in reversed(list(enumerate(events)))}
     cited: dict[int, list[int]] = {}
     for step, position in enumerate(positions):
@@ -147,4 +139,5 @@ def _sequel(events: Sequence[Row], last: int) -> Iterator[int]:
 
 
 def _anchor(event: Row) -> Anchor:
-    return Anchor(event["source"], event["seq"], event["kind"], event["time"], event["byte_offset"], event["record_id"])
+    fields = (event[name] for name in ("source", "seq", "kind", "time", "byte_offset", "record_id"))
+    return Anchor._make([*fields, (event["moment"] or 0, event["log_id"], event["seq"])])

@@ -17,5 +17,4 @@ def render_bundle_page(facts: Facts) -> str:
 
 def _render(name: str, facts: Facts) -> str:
     environment = templates(autoescape=name.endswith(".html"))
-    summary = re.sub(r"^You sent|(?<=, until )you sent", "I sent", facts.told.summary)
-    return environment.get_template(name).render(vars(facts), summary=summary, tool_version=__version__)
+    return environment.get_template(name).render(vars(facts), summary=facts.told.summary, tool_version=__version__)

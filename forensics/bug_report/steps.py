@@ -1,4 +1,4 @@
-"""Tells an occasion twice: as steps for a person to follow, and as annotated records."""
+"""Writes what happened as steps for a person to follow, and as records with a note on each."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
@@ -6,25 +6,12 @@ from typing import NamedTuple
 
 from forensics.bug_report.contrast import Telling
 from forensics.bug_report.occasion import Moment, Occasion
-from forensics.bug_report.prose import capitalised
 from forensics.bug_report.quoted_records import trimmed
 from forensics.bundle.excerpt import Excerpt
-from forensics.support.text import counted
+from forensics.story.wording import PHRASES
+from forensics.support.text import capitalised, counted
 from forensics.support.times import duration, iso, time_of_day
 
-# What the person or the host did: as an instruction, and as a note on its record.
-_ACTS = {
-    "prompt": ("send a prompt", "a prompt was sent"),
-    "message": ("send {message}", "{message} was sent"),
-    "call": ("have the model start {call}", "the model asked for {call}"),
-    "stop": ("press Stop", "Stop was sent"),
-    "interrupted": ("press Stop, or Esc in a terminal", "the engine noted the interruption"),
-    "signal": ("send the engine {signal}", "the host sent {signal}"),
-    "close": ("close the engine's input", "the host closed the engine's input"),
-    "reply": ("", "the model replied"),
-    "exit": ("", "the engine exited"),
-    "restart": ("start the engine again, and resume the session", "the engine started again"),
-}
 _STOPS = {"stop", "signal", "interrupted"}
 _NOTES_BY_KIND = {
     "interrupt_acknowledged": "the engine answered the Stop",
@@ -74,7 +61,7 @@ def steps_of(telling: Telling) -> list[Step]:
         act, time = moment.act["act"] if moment.act else "", moment.anchor.time
         # The engine's note of a Stop is no second Stop, and what the model does next is not the person's doing.
         is_effect = (act == "interrupted" and done & _STOPS) or (act == "call" and done & {"call", *_STOPS})
-        instruction = "" if is_effect else _worded(telling, moment)[0]
+        instruction = "" if is_effect else _worded(moment)[0]
         done = {act} if act == "prompt" else done | {act}
         if instruction:
             words = ("" if act == "call" else _wait(latest, time)) + instruction
@@ -104,19 +91,15 @@ def _wait(start: int | None, end: int | None) -> str:
 
 def _note(telling: Telling, moment: Moment) -> str:
     by_kind = (note for kind, note in _NOTES_BY_KIND.items() if kind in moment.kinds)
-    return _cited(telling, moment.steps) or _worded(telling, moment)[1] or next(by_kind, "")
+    return _cited(telling, moment.steps) or _worded(moment)[1] or next(by_kind, "")
 
 
 def _cited(telling: Telling, steps: Collection[int]) -> str:
     return "; ".join(dict.fromkeys(note for n, note in enumerate(telling.notes) if n in steps))
 
 
-def _worded(telling: Telling, moment: Moment) -> list[str]:
+def _worded(moment: Moment) -> tuple[str, str]:
     if not (act := moment.act):
-        return ["", ""]
-    parts = {
-        "message": f"a message of {counted(act['characters'], 'character')}" if act["characters"] else "a message",
-        "call": telling.paraphraser.call(act["name"], act["effect"]),
-        "signal": telling.paraphraser.name(act["name"]) or "a signal",
-    }
-    return [wording.format(**parts) for wording in _ACTS[act["act"]]]
+        return "", ""
+    phrase = PHRASES[act["act"]]
+    return phrase.instruction.format(act["words"]), phrase.note.format(act["words"])

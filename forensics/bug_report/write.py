@@ -55,7 +55,7 @@ def write_bundle(
         redactor, excerpts, twin = _shortest_excerpt(scan, finding, setting, bundle, keep_text, include_lines)
         if experiment and experiment.script:
             (bundle / "repro.py").write_bytes(experiment.script)
-        facts = gather_facts(scan, finding, setting.occasion, twin, excerpts, redactor, experiment)
+        facts = gather_facts(scan, finding, twin, excerpts, redactor, experiment)
         (bundle / "timeline.html").write_bytes(render_bundle_page(facts).encode())
         (bundle / ISSUE).write_bytes(render_issue(facts).encode())
         write_manifest(bundle, twin, rule, excerpts, redactor, keep_text)

@@ -12,19 +12,25 @@ from forensics.judging.incidents import Strike
 from forensics.judging.rule import Rule, filled, refusal
 from forensics.judging.run import cited_steps
 from forensics.judging.severity import weigh
-from forensics.model.events import Richness
 from forensics.model.results import Anchor, Evidence, Finding, Proof, Session
+from forensics.store.schema import queries
 from forensics.store.warehouse import Row, Warehouse
 from forensics.support.times import has_date, iso
 
-_CITED = """
+_CITED = f"""
+WITH cited AS (FROM events WHERE kind = 'unreadable' OR event_id IN (SELECT unnest($ids::VARCHAR::BIGINT[]))),
+logs AS (FROM logs SEMI JOIN cited USING (log_id)), -- so that only these are put in order
+_moments AS ({queries("views")["_moments"].sql})
 SELECT event_id, e.session_id, e.log_id, richness, path, part, seq, line, byte_offset, epoch_ms(time), record_id, kind,
-    pairing, record_version, stored_row, reply.model
-FROM (FROM events WHERE kind = 'unreadable' OR event_id IN (SELECT unnest($ids::VARCHAR::BIGINT[]))) AS e
+    pairing, record_version, stored_row, reply.model, moment
+FROM cited AS e
 JOIN logs USING (log_id)
+JOIN _moments USING (event_id)
 JOIN sources USING (source_id)
-ASOF LEFT JOIN (SELECT log_id AS log, event_id AS began, name AS model FROM events WHERE kind = 'reply') AS reply
-    ON reply.log = e.log_id AND e.event_id >= reply.began
+ASOF LEFT JOIN (
+    SELECT log_id AS log, event_id AS began, name AS model
+    FROM events SEMI JOIN logs USING (log_id) WHERE kind = 'reply'
+) AS reply ON reply.log = e.log_id AND e.event_id >= reply.began
 """
 
 
@@ -45,11 +51,13 @@ class _Cited(NamedTuple):
     version: str | None
     row: str | None
     model: str | None
+    moment: int | None
 
     @property
     def anchor(self) -> Anchor:
         source = self.path if self.part is None else f"{self.path}\0{self.part}"
-        return Anchor(source, self.seq, self.kind, self.time, self.offset, self.record_id)
+        order = self.moment or 0, self.log_id, self.seq
+        return Anchor(source, self.seq, self.kind, self.time, self.offset, self.record_id, order)
 
 
 class FindingBuilder:
@@ -128,18 +136,12 @@ class FindingBuilder:
         return tuple(cited)
 
     def _in_order(self, row: Row) -> list[Row]:
-        """As they happened. A stream's own order is exact; a transcript is written in batches."""
+        """As they happened; but as the rule gave them if they are in several logs, and one has no clock."""
         steps = [step for step in cited_steps(row) if step["event"] in self._events]
         events = [self._events[step["event"]] for step in steps]
-        is_one_log = len({event.log_id for event in events}) == 1
-        is_timed = all(event.time is not None for event in events)
-        if is_timed and not (is_one_log and events[0].richness != Richness.TRANSCRIPT):
-            order = [(event.time or 0, event.seq) for event in events]
-        elif is_one_log:
-            order = [(0, event.seq) for event in events]
-        else:
+        if len({event.log_id for event in events}) > 1 and any(event.moment is None for event in events):
             return steps
-        return [step for _, step in sorted(zip(order, steps, strict=True), key=lambda pair: pair[0])]
+        return sorted(steps, key=lambda step: self._events[step["event"]].anchor.order)
 
     def _searched(self, row: Row) -> tuple[_Cited, _Cited] | None:
         start, end = (self._events.get(row.get(column, -1)) for column in ("searched_from", "searched_to"))

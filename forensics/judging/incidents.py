@@ -88,7 +88,7 @@ def _joined(rule: Rule, strikes: Sequence[Strike]) -> Strike:
     """It is named after its first strike, which stays first as the log grows, and told by its worst."""
     if len(strikes) == 1:
         return strikes[0]
-    strikes = sorted(strikes, key=lambda strike: _when(strike.began))
+    strikes = sorted(strikes, key=lambda strike: strike.began.order)
     leading = [strike for strike in strikes if not strike.row.get("is_sequel")]
     teller = min(leading, key=lambda s: (SEVERITIES.index(s.finding.severity), s.finding.confidence != "proven"))
     doubted = next((strike.finding for strike in leading if strike.finding.confidence != "proven"), teller.finding)
@@ -102,7 +102,7 @@ def _joined(rule: Rule, strikes: Sequence[Strike]) -> Strike:
         doubt=doubted.doubt,
         time=next(filter(None, (strike.finding.time for strike in strikes)), None),
         summary=f"{teller.finding.summary} {_recurrence(rule, strikes)}",
-        evidence=tuple(sorted(steps.values(), key=lambda step: _when(anchor_of(step)))),
+        evidence=tuple(sorted(steps.values(), key=lambda step: anchor_of(step).order)),
         strikes=len(strikes),
         _proof=replace(
             proof_of(teller.finding),
@@ -117,10 +117,6 @@ def _recurrence(rule: Rule, strikes: Sequence[Strike]) -> str:
     first, last = strikes[0].began.time, strikes[-1].began.time
     during = f" over {duration(last - first)}" if first is not None and last and last > first else ""
     return filled(rule.recurrence, {"count": f"{len(strikes):,}", "during": during})
-
-
-def _when(anchor: Anchor) -> tuple[int, int]:
-    return anchor.time or 0, anchor.seq
 
 
 def _strength(finding: Finding) -> tuple[object, ...]:

@@ -26,6 +26,8 @@ class Anchor(NamedTuple):
     time: int | None
     offset: int | None
     record_id: str | None
+    order: tuple[int, int, int]
+    """Sorts the records of one session as they happened: `moment` of the view `_moments`, `log_id` and `seq`."""
 
     @property
     def position(self) -> tuple[str, int, str]:

@@ -1,4 +1,4 @@
-"""A line of a story in plain words, for the terminal and the page alike."""
+"""A line of a story in plain words, for the terminal, the page and the bug report alike."""
 
 from typing import Literal, NamedTuple
 
@@ -9,21 +9,39 @@ from forensics.support.times import duration
 Tone = Literal["plain", "doubt", "fault"]
 
 _SPEAKERS = {"person": "you"}
-_LEADS = {
-    "stop": "Stop",
-    "interrupted": "The turn was interrupted",
-    "error": "API error",
-    "retry": "Retrying the request",
-    "notification": "A task's notification",
-    "compaction": "The context was compacted",
-    "hook blocked": "A hook refused to let the turn end",
-    "start": "The engine started",
-    "restart": "The engine restarted",
-    "close": "Closed the engine's input",
-    "exit": "The engine exited",
-    "unreadable": "A record could not be read",
+
+
+class Phrase(NamedTuple):
+    lead: str
+    """In a story, ahead of the line's text."""
+    note: str = ""
+    """In a bug report, above its record."""
+    instruction: str = ""
+    """In a bug report's steps."""
+
+
+# By a line's kind. `{}` is its name, or in a bug report the words for its call or message.
+PHRASES = {
+    "prompt": Phrase("", "a prompt was sent", "send a prompt"),
+    "message": Phrase("", "{} was sent", "send {}"),
+    "reply": Phrase("", "the model replied"),
+    "call": Phrase("{}", "the model called {}", "have the model call {}"),
+    "stop": Phrase("Stop", "Stop was sent", "press Stop"),
+    "interrupted": Phrase("The turn was interrupted", "the engine noted the Stop", "press Stop, or Esc in a terminal"),
+    "signal": Phrase("Sent {}", "the host sent {}", "send the engine {}"),
+    "close": Phrase("Closed the engine's input", "the host closed the engine's input", "close the engine's input"),
+    "start": Phrase("The engine started"),
+    "restart": Phrase("The engine restarted", "the engine restarted", "start the engine again, and resume the session"),
+    "exit": Phrase("The engine exited", "the engine exited"),
+    "error": Phrase("API error"),
+    "retry": Phrase("Retrying the request"),
+    "task": Phrase("Background {}"),
+    "notification": Phrase("A task's notification"),
+    "compaction": Phrase("The context was compacted"),
+    "hook failed": Phrase("A {} hook failed"),
+    "hook blocked": Phrase("A hook refused to let the turn end"),
+    "unreadable": Phrase("A record could not be read"),
 }
-_NAMED_LEADS = {"call": "{}", "signal": "Sent {}", "task": "Background {}", "hook failed": "A {} hook failed"}
 _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "lost": ("never delivered", "fault"),
     "probably lost": ("probably never delivered", "fault"),
@@ -52,7 +70,7 @@ class Words(NamedTuple):
 
 
 def words_for(line: Line) -> Words:
-    lead = _LEADS.get(line.kind) or _NAMED_LEADS.get(line.kind, "").format(line.name or "unnamed")
+    lead = PHRASES.get(line.kind, Phrase("")).lead.format(line.name or "unnamed")
     outcome, tone = _OUTCOMES.get(line.outcome, (line.outcome or "", _TONE_OF_KIND.get(line.kind, "plain")))
     took = duration(line.seconds * 1000) if line.seconds and line.seconds > 0 else ""
     if line.kind == "call":

@@ -40,6 +40,10 @@ def location(path: str, line: int | None) -> str:
     return path if line is None else f"{path}:{line}"
 
 
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

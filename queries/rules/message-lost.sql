@@ -3,7 +3,7 @@ title = "A message did not reach the model"
 harm = "dropped"
 needs = ["queue"]
 only_with = ["message_sent", "message_queued"]
-summary = "You sent {message} and {outcome}."
+summary = "{person} sent {message} and {outcome}."
 headline = "A message sent{busy} {goes_missing}"
 expected = "A message that was accepted is either read by the model, or handed back as undelivered."
 why = "The instruction looks sent, and the model carries on without it. Often it was a correction."
@@ -41,10 +41,11 @@ SELECT
     -- Most logs that end with a message in the queue were copied in mid-turn.
     fate_detail = 'log_ends' AND closed.log_id IS NULL AS is_slight,
     if(made_good, 'Nothing is left to do: the same words were delivered later.', NULL) AS remedy,
+    person_words('You') AS person,
     message_words(m.text) AS message,
     concat(
         if(is_surely_lost, 'the model never saw it', 'nothing shows that the model saw it'),
-        if(made_good, ', until you sent the same words again', '')
+        if(made_good, ', until ' || person_words('you') || ' sent the same words again', '')
     ) AS outcome,
     if(is_surely_lost, 'never reaches the model', 'seems not to reach the model') AS goes_missing,
     m.text AS quote,
@@ -58,7 +59,7 @@ SELECT
         WHEN fate_detail = 'log_ends'
             THEN 'The session may still be running, or the log may be cut short. Scan it again before you resend.'
         WHEN fate_detail <> 'gone' OR m.authorship = 'guess'
-            THEN 'It may have been read without a record. Ask the model, or add the transcript or a capture to the scan.'
+            THEN 'It may have been read without a record. Ask the model, or scan the transcript or a capture too.'
     END AS doubt,
     fate_detail IN ('overtaken', 'log_ends') AS is_open,
     arrived AS searched_from,

@@ -2,7 +2,7 @@
 title = "A prompt got no answer"
 harm = "unfinished"
 needs = ["replies", "api_errors"]
-summary = "The prompt {prompt} got no reply, no error and no Stop. {sequel}."
+summary = "{prompt} got no reply, no error and no Stop. {sequel}."
 headline = "A prompt gets no reply and no error"
 recurrence = "{count} prompts went unanswered{during}."
 expected = "Every prompt ends in a reply, an error or a Stop."
@@ -43,7 +43,7 @@ SELECT
     END AS confidence,
     [concat_ws('/', t.log_id, next.event_id)] AS incident,
     true AS on_screen,
-    message_words(prompts.text) AS prompt,
+    named('The prompt', prompts.text) AS prompt,
     if(was_closed,
         concat('The turn was closed as complete', ' after ' || duration(seconds_between(started_at, ended_at))),
         concat('The session was reopened', ' ' || duration(seconds_between(started_at, next.time)) || ' later')

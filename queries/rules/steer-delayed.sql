@@ -3,8 +3,8 @@ title = "A message waited behind a running tool"
 harm = "waste"
 needs = ["queue", "clock", "tools"]
 only_with = ["message_sent", "message_queued"]
-summary = "You sent {message}, and it waited {wait} behind {call}. {meanwhile}"
-headline = "A message waits {wait} behind a running {tool} call"
+summary = "{person} sent {message}, and it waited {wait} behind {call}. {meanwhile}"
+headline = "A message waits {wait} behind a running call to {tool}"
 expected = "A message meant for now is read within moments, and not when the running tool happens to return."
 why = "The model keeps working on what you were trying to correct."
 remedy = "Check what was done meanwhile. To be heard at once, press Stop and then send."
@@ -32,6 +32,7 @@ SELECT
     if(if(priority = 'now', blocked_seconds > $seconds, waited_seconds > $typed_seconds)
         AND blocked_seconds >= waited_seconds * $share, 'proven', 'clear') AS confidence,
     if(priority = 'now', 'waste', 'harmless') AS harm,
+    person_words('You') AS person,
     message_words(text) || if(priority = 'now', ' to be read at once', '') AS message,
     duration(waited_seconds) AS wait,
     tool_words(tool) AS tool,

@@ -25,11 +25,12 @@ bounded AS (
     FROM reported AS r
     JOIN events AS f ON f.event_id = first
     ASOF LEFT JOIN restarts AS restart ON restart.log_id = f.log_id AND f.seq < restart.seq
-    ASOF LEFT JOIN (FROM restarts WHERE status = 'spawned') AS spawn ON spawn.session_id = f.session_id AND f.time < spawn.time
+    ASOF LEFT JOIN (FROM restarts WHERE status = 'spawned') AS spawn
+        ON spawn.session_id = f.session_id AND f.time < spawn.time
 ),
 spans AS (
-    SELECT b.*, if(is_complete IS NOT TRUE AND ((e.log_id = b.log_id AND e.seq >= restart_seq) OR e.time > restart_at),
-        NULL, ended) AS last
+    SELECT b.*, if(is_complete IS NOT TRUE
+        AND ((e.log_id = b.log_id AND e.seq >= restart_seq) OR e.time > restart_at), NULL, ended) AS last
     FROM bounded AS b
     LEFT JOIN events AS e ON e.event_id = ended
 ),
@@ -37,9 +38,10 @@ unended AS (FROM spans WHERE last IS NULL),
 sequels AS (SELECT * FROM events WHERE kind IN ('process_started', 'turn_started', 'compaction', 'reply')),
 while_calls_run AS (
     SELECT log_id, event_id, seq,
-        CASE WHEN kind = 'tool_started' THEN id WHEN kind IN ('message_sent', 'message_queued') THEN parent END AS call_id
+        if(kind = 'tool_started', id, if(kind IN ('message_sent', 'message_queued'), parent, NULL)) AS call_id
     FROM events
-    WHERE call_id IS NOT NULL OR kind IN ('interrupt_requested', 'process_signalled', 'process_closed', 'process_exited')
+    WHERE call_id IS NOT NULL
+        OR kind IN ('interrupt_requested', 'process_signalled', 'process_closed', 'process_exited')
 ),
 signs AS (
     SELECT first, e.event_id
@@ -65,7 +67,8 @@ last_seen AS (
     FROM signs
     JOIN unended AS u USING (first)
     JOIN events AS e USING (event_id)
-    WHERE if(e.log_id = u.log_id, (e.seq >= restart_seq) IS NOT TRUE, e.time IS NOT NULL) AND (e.time >= restart_at) IS NOT TRUE
+    WHERE if(e.log_id = u.log_id, (e.seq >= restart_seq) IS NOT TRUE, e.time IS NOT NULL)
+        AND (e.time >= restart_at) IS NOT TRUE
     GROUP BY ALL
 )
 SELECT kind, first, last, if(last IS NULL, coalesce(seen, first), NULL) AS seen

@@ -1,19 +1,5 @@
 -- A session as a story: one row for each thing that was said or done, once, however many logs show it.
-WITH clocked AS (
-    SELECT
-        events.*,
-        is_primary,
-        -- A log keeps its own order whatever its clock does. But a queue is written ahead of the records around it,
-        -- even of the one that shows a restart.
-        coalesce(
-            if(kind IN ('message_queued', 'process_started') AND NOT list_contains(shows, 'turn_results'), time, NULL),
-            max(time) FILTER (NOT starts_with(kind, 'message_') OR kind = 'message_sent' OR status = 'recorded')
-                OVER (PARTITION BY log_id ORDER BY event_id),
-            min(time) OVER (PARTITION BY log_id)
-        ) AS moment
-    FROM events
-    JOIN logs USING (session_id, log_id)
-),
+WITH clocked AS (SELECT events.*, moment FROM events JOIN _moments USING (event_id)),
 -- These have no id that all logs share, so the third of a kind in one log is taken for the third in another.
 remarks AS (
     SELECT * FROM (
@@ -27,7 +13,7 @@ remarks AS (
         WHERE (kind = 'reply' AND trim(text) <> '')
             OR kind IN ('api_error', 'api_retry', 'compaction', 'hook_failed', 'hook_blocked', 'unreadable', 'notice')
             OR (kind = 'interrupt_noted' AND agent IS NULL)
-            OR (starts_with(kind, 'process_') AND is_primary)
+            OR (starts_with(kind, 'process_') AND log_id IN (SELECT log_id FROM logs WHERE is_primary))
     )
     QUALIFY row_number() OVER (PARTITION BY session_id, kind, gist, nth ORDER BY event_id) = 1
 ),
@@ -47,8 +33,6 @@ lines AS (
             WHEN fate = 'delivered' AND NOT during_turn THEN 'prompt'
             ELSE 'message'
         END AS kind,
-        NULL AS name,
-        NULL AS effect,
         if(author = 'task', NULL, coalesce(whole, text)) AS text,
         CASE
             WHEN fate = 'stranded' AND fate_detail IN ('overtaken', 'log_ends') THEN 'waiting'
@@ -60,25 +44,27 @@ lines AS (
     FROM messages
     LEFT JOIN whole_messages USING (session_id, message_id)
     WHERE author IN ('person', 'command') OR (author = 'task' AND fate <> 'delivered')
-    UNION ALL
-    SELECT called, result, 'tool', 'call', tool, effect, coalesce(full_text, target), outcome, if(last IS NULL, NULL, seconds)
+    UNION ALL BY NAME
+    SELECT called AS event_id, result AS ended, 'tool' AS speaker, 'call' AS kind, tool AS name, effect, outcome,
+        coalesce(full_text, target) AS text, if(last IS NULL, NULL, seconds) AS seconds
     FROM tool_calls
     JOIN events ON event_id = called
     JOIN _spans ON _spans.kind = 'call' AND first = called
-    UNION ALL
-    SELECT coalesce(requested, acknowledged), acknowledged, 'person', 'stop', NULL, NULL, NULL,
-        CASE accepted WHEN true THEN 'acknowledged' WHEN false THEN 'refused' END, NULL
+    UNION ALL BY NAME
+    SELECT coalesce(requested, acknowledged) AS event_id, acknowledged AS ended, 'person' AS speaker, 'stop' AS kind,
+        CASE accepted WHEN true THEN 'acknowledged' WHEN false THEN 'refused' END AS outcome
     FROM interrupts
-    UNION ALL
-    SELECT coalesce(killed, failed, ended), NULL, 'harness', 'task', kind, NULL, description,
-        CASE WHEN killed IS NOT NULL THEN 'killed' WHEN failed IS NOT NULL THEN 'failed' ELSE 'completed' END, NULL
+    UNION ALL BY NAME
+    SELECT coalesce(killed, failed, ended) AS event_id, 'harness' AS speaker, tasks.kind AS name, 'task' AS kind,
+        CASE WHEN killed IS NOT NULL THEN 'killed' WHEN failed IS NOT NULL THEN 'failed' ELSE 'completed' END
+            AS outcome,
+        description AS text
     FROM tasks
     WHERE in_background AND ended IS NOT NULL
-    UNION ALL
+    UNION ALL BY NAME
     SELECT
         event_id,
-        NULL,
-        CASE WHEN kind = 'reply' THEN 'model' WHEN kind IN ('process_signalled', 'process_closed') THEN 'host' ELSE 'harness' END,
+        if(kind = 'reply', 'model', if(kind IN ('process_signalled', 'process_closed'), 'host', 'harness')) AS speaker,
         CASE kind
             WHEN 'api_error' THEN 'error'
             WHEN 'api_retry' THEN 'retry'
@@ -88,12 +74,10 @@ lines AS (
             WHEN 'process_closed' THEN 'close'
             WHEN 'process_exited' THEN 'exit'
             ELSE replace(kind, '_', ' ')
-        END,
-        if(kind IN ('process_signalled', 'hook_failed'), name, NULL),
-        NULL,
-        if(starts_with(kind, 'process_') OR kind = 'interrupt_noted', NULL, coalesce(full_text, text)),
-        CASE kind WHEN 'process_exited' THEN 'code ' || amount::BIGINT WHEN 'api_error' THEN status END,
-        NULL
+        END AS kind,
+        if(kind IN ('process_signalled', 'hook_failed'), name, NULL) AS name,
+        if(starts_with(kind, 'process_') OR kind = 'interrupt_noted', NULL, coalesce(full_text, text)) AS text,
+        CASE kind WHEN 'process_exited' THEN 'code ' || amount::BIGINT WHEN 'api_error' THEN status END AS outcome
     FROM remarks
 ),
 -- One log names a subagent by its own id, and another by the call that launched it.
@@ -113,14 +97,17 @@ SELECT
     l.time, -- When it began; NULL if its record has no time.
     l.agent, -- The subagent, by the call that launched it where that is known; NULL for the main thread.
     l.speaker, -- `person`, `model`, `tool`, `host` or `harness`.
-    l.kind, -- `prompt`, `message` (one that was queued or never arrived), `reply`, `call`, `stop`, `interrupted`, `error`, `retry`, `task` (the end of background work), `notification` (an undelivered one), `compaction`, `notice`, `hook failed`, `hook blocked`, `start`, `restart`, `signal`, `close`, `exit` or `unreadable`.
+    l.kind, -- `prompt`, `message` (one that was queued or never arrived), `reply`, `call`, `stop`, `interrupted`,
+        -- `error`, `retry`, `task` (the end of background work), `notification` (an undelivered one), `compaction`,
+        -- `notice`, `hook failed`, `hook blocked`, `start`, `restart`, `signal`, `close`, `exit` or `unreadable`.
     l.id, -- The message, call, task or the like.
     l.name, -- The tool, the signal, the hook's event, or the kind of task.
     l.effect, -- For a call, as in `tool_calls`.
     l.text, -- What was said, or what a call acts on, in full.
-    l.outcome, -- For a message: `delivered`, `withdrawn`, `waiting` or `lost`, after `probably` where the log only implies it. For a call, as in `tool_calls`.
+    l.outcome, -- For a message: `delivered`, `withdrawn`, `waiting` or `lost`, after `probably` where the log only
+        -- implies it. For a call, as in `tool_calls`.
     l.seconds, -- How long a message waited, or a call took if its end is known.
     l.event_id, -- The event at which it began.
     l.ended -- The event that gave its outcome; NULL if none did.
 FROM placed AS l
-LEFT JOIN (SELECT * FROM placed WHERE kind = 'call') AS launch ON launch.session_id = l.session_id AND launch.id = l.agent
+LEFT JOIN (FROM placed WHERE kind = 'call') AS launch ON launch.session_id = l.session_id AND launch.id = l.agent

@@ -18,7 +18,9 @@ marks AS (
     JOIN logs USING (session_id, log_id)
     WHERE is_primary AND NOT is_request AND acknowledged IS NULL
     UNION ALL
-    SELECT 'host', 'process', event_id, upper(kind[1]) || kind[2:] FROM told WHERE kind IN ('start', 'restart', 'close', 'exit')
+    SELECT 'host', 'process', event_id, upper(kind[1]) || kind[2:]
+    FROM told
+    WHERE kind IN ('start', 'restart', 'close', 'exit')
     UNION ALL
     SELECT 'turns', 'note', event_id, concat(replace(e.kind, '_', ' '), ' ' || quoted(e.text))
     FROM told
@@ -28,7 +30,7 @@ marks AS (
 spans AS (
     SELECT
         'queue' AS lane,
-        CASE WHEN outcome LIKE '%lost' THEN 'undelivered' WHEN outcome = 'withdrawn' THEN 'cut' ELSE 'wait' END AS style,
+        if(outcome LIKE '%lost', 'undelivered', if(outcome = 'withdrawn', 'cut', 'wait')) AS style,
         event_id AS first,
         concat(if(kind = 'notification', 'A notification', coalesce(quoted(text), 'A message')), ': ',
             CASE style WHEN 'undelivered' THEN 'never delivered' WHEN 'wait' THEN 'waiting' ELSE outcome END) AS label,
@@ -48,9 +50,9 @@ spans AS (
     )
     JOIN bounds ON kind = 'turn' AND first = started
     UNION ALL
-    SELECT 'tools', CASE WHEN outcome IN ('ok', 'elided') THEN 'tool' WHEN outcome = 'error' THEN 'failed' ELSE 'cut' END,
-        first,
-        concat(tool, ' ' || quoted(target), ': ', coalesce(replace(outcome, 'unknown', 'outcome unknown'), 'no result')),
+    SELECT 'tools', if(outcome IN ('ok', 'elided'), 'tool', if(outcome = 'error', 'failed', 'cut')), first,
+        concat(tool, ' ' || quoted(target), ': ',
+            coalesce(replace(outcome, 'unknown', 'outcome unknown'), 'no result')),
         last, seen, began_at
     FROM tool_calls
     JOIN bounds ON kind = 'call' AND first = called
@@ -61,7 +63,8 @@ spans AS (
     QUALIFY row_number() OVER (PARTITION BY session_id, call_id ORDER BY called) = 1
     UNION ALL
     SELECT 'background', if(coalesce(killed, failed) IS NULL, 'task', 'cut'), first,
-        concat_ws(' ', 'Background', tasks.kind, quoted(description)) || if(killed IS NULL, '', ': killed'), last, seen, NULL
+        concat_ws(' ', 'Background', tasks.kind, quoted(description)) || if(killed IS NULL, '', ': killed'),
+        last, seen, NULL
     FROM tasks
     JOIN bounds ON bounds.kind = 'task' AND first = started
 )
