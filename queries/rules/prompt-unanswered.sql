@@ -19,6 +19,7 @@ references = ["https://github.com/anthropics/claude-code/issues/26224"]
 
 [settings]
 seconds = 60  # a restart that comes sooner was most likely meant to get rid of the prompt
+at_once_seconds = 10  # a turn that closes sooner was most likely refused
 */
 WITH prompts AS (
     SELECT log_id, turn, arg_min(m.text, settled) AS text
@@ -36,8 +37,10 @@ SELECT
     t.session_id,
     own_id(t.session_id, turn_id) AS subject,
     ended IS NOT NULL AS was_closed,
+    -- A turn that closes at once most likely showed an error that was not logged.
+    seconds_between(started_at, ended_at) < $at_once_seconds AS is_slight,
     CASE
-        WHEN is_marked_unanswered THEN 'proven'
+        WHEN is_marked_unanswered AND is_slight IS NOT TRUE THEN 'proven'
         WHEN was_closed OR next.event_id IS NOT NULL THEN 'suspected'
         ELSE 'undecided'
     END AS confidence,
@@ -48,7 +51,7 @@ SELECT
         concat('The turn was closed as complete', ' after ' || duration(seconds_between(started_at, ended_at))),
         concat('The session was reopened', ' ' || duration(seconds_between(started_at, next.time)) || ' later')
     ) AS sequel,
-    if(was_closed, 'The model may have been told to say nothing, or the log may lack its reply.',
+    if(was_closed, 'An error may have been shown and not logged, or the model told to say nothing.',
         'You may have closed the program yourself before the model could begin.') AS doubt,
     started AS searched_from,
     coalesce(ended, next.event_id) AS searched_to,

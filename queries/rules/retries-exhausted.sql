@@ -63,4 +63,4 @@ SELECT
     ] AS evidence
 FROM errors AS e
 LEFT JOIN _dead_turns ON last_step = e.error
-WINDOW of_one_cause AS (PARTITION BY e.log_id, agent, e.cause ORDER BY e.error)
+WINDOW of_one_cause AS (PARTITION BY e.log_id, e.agent, e.cause ORDER BY e.error)

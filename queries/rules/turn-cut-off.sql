@@ -36,7 +36,8 @@ WITH deaths AS (
     LEFT JOIN _api_errors AS e ON e.error = d.last_step
     LEFT JOIN logged_calls AS call ON call.called = d.last_call
     LEFT JOIN events AS result ON result.event_id = call.result
-    ASOF LEFT JOIN (SELECT * FROM replies WHERE agent IS NULL) AS r ON r.log_id = d.log_id AND d.last_step < r.reply
+    ASOF LEFT JOIN replies AS r
+        ON r.log_id = d.log_id AND coalesce(r.agent, '') = coalesce(d.agent, '') AND d.last_step < r.reply
     LEFT JOIN turns AS next ON next.log_id = d.log_id AND next.turn = d.turn + 1
     WHERE d.cause <> 'silence' OR next.author IS DISTINCT FROM 'task'
 )
@@ -59,7 +60,8 @@ SELECT
         WHEN 'network' THEN 'a network error' WHEN 'request' THEN 'a refused request' WHEN 'error' THEN 'an API error'
         WHEN 'halted' THEN 'the harness' ELSE 'the model falling silent'
     END AS cause_in_words,
-    if(cause = 'silence', 'The turn ended with no reply', 'The turn was cut off by ' || cause_in_words) AS what,
+    if(agent IS NULL, 'The turn', 'A subagent''s turn')
+        || if(cause = 'silence', ' ended with no reply', ' was cut off by ' || cause_in_words) AS what,
     if(calls = 0, ' before any tool was called', concat(
         ' after ', counted(calls, 'call'), ' (' || counted(nullif(writes, 0), 'edit') || ')', ', the last ', last_work
     )) AS work,
@@ -72,8 +74,11 @@ SELECT
         WHEN writes > 0 THEN 'Check the edits that were left half done. ' || remedy_of_the_error
         ELSE remedy_of_the_error
     END AS remedy,
-    if(cause = 'silence', 'The model may have had nothing to add. Read its last steps.',
-        'No error is recorded; the limit is inferred from the usage that the engine reported.') AS doubt,
+    CASE cause
+        WHEN 'silence' THEN 'The model may have had nothing to add. Read its last steps.'
+        WHEN 'halted' THEN 'A Stop leaves the same records. Only their timing points to the harness.'
+        ELSE 'No error is recorded; the limit is inferred from the usage that the engine reported.'
+    END AS doubt,
     last_step AS searched_from,
     coalesce(ended, last_step) AS searched_to,
     [

@@ -1,5 +1,5 @@
--- Each turn of a main thread that ended on an API error, that the harness halted, or that ended by itself while the
--- model still owed an answer to a tool's result. `cause` is the error's, `halted` or `silence`.
+-- Each turn that ended on an API error, that the harness halted, or that ended by itself while the model still owed an
+-- answer to a tool's result. `cause` is the error's, `halted` or `silence`. A subagent's counts if its own log says so.
 WITH work AS (
     SELECT
         session_id, log_id, turn,
@@ -16,11 +16,13 @@ WITH work AS (
         count(*) FILTER (kind = 'tool_called' AND status = 'write') AS writes,
         arg_max(text, event_id) FILTER (kind = 'tool_called' AND status = 'write') AS last_written
     FROM events
-    WHERE agent IS NULL AND turn IS NOT NULL
+    SEMI JOIN logs ON logs.log_id = events.log_id AND logs.agent IS NOT DISTINCT FROM events.agent
+    WHERE turn IS NOT NULL
     GROUP BY ALL
+    HAVING bool_and(agent IS NULL) OR bool_or(kind = 'turn_ended' AND (status = 'failed' OR name = 'unanswered'))
 )
 SELECT
-    w.session_id, w.log_id, w.turn, last_step, last_call, ended, calls, writes, last_written, was_prompted,
+    w.session_id, w.log_id, logs.agent, w.turn, last_step, last_call, ended, calls, writes, last_written, was_prompted,
     coalesce(step.id, step.seq::VARCHAR) AS step_id,
     CASE
         WHEN step.kind = 'api_error' THEN coalesce(step.status, 'error')
@@ -29,7 +31,7 @@ SELECT
     END AS cause,
     if(cause = 'halted', ending.time, step.time) AS died_at,
     nullif(CASE WHEN step.kind = 'api_error' THEN step.text WHEN cause = 'halted' THEN ending.text END, '') AS error,
-    cause = 'halted' OR (step.kind = 'api_error' AND step.pairing IS NULL) AS is_recorded,
+    cause <> 'silence' AND if(cause = 'halted', ending.pairing, step.pairing) IS NULL AS is_recorded,
     call_words(call.name, call.status, call.text) AS last_work
 FROM work AS w
 JOIN logs USING (log_id)
