@@ -22,6 +22,7 @@ STOPPED = {
     "cd web && pnpm --filter app test:unit": "low",
     "CI=1 uv run pytest tests/test_migrate.py -k 'deploy; push'": "low",
     "cargo build --release": "low",
+    "Get-ChildItem -Recurse | Select-Object -First 5": "low",
     "git log --grep 'git push' | head": "low",
 }
 
@@ -96,6 +97,14 @@ def test_a_hang_is_reported_and_its_sequel_is_not():
 def test_a_turn_that_closes_on_a_result_with_no_word_from_the_model_is_cut_off(tmp_path):
     log = busy().result().add("system", subtype="turn_duration").save(tmp_path)
     assert only(found(log, "turn-cut-off")).summary.startswith("The turn ended with no reply")
+
+
+def test_a_reply_that_was_not_written_and_a_stopped_command_are_no_silence(tmp_path):
+    end = {"subtype": "turn_duration"}
+    busy().result().lose_parent().add("system", **end).save(tmp_path)
+    Transcript().prompt("Go.").lose_parent().add("system", **end).save(tmp_path)
+    busy().result("Exit code 137\n[Request interrupted by user for tool use]", True).add("system", **end).save(tmp_path)
+    assert forensics.scan(tmp_path, cache=False).findings == []
 
 
 def test_a_preview_rule_is_marked_and_never_leads(tmp_path):

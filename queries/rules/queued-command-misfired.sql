@@ -3,7 +3,6 @@ title = "A queued command was sent to the model as text"
 harm = "waste"
 needs = ["queue", "history"]
 only_with = ["message_queued"]
-preview = true
 summary = "The command {command} was queued, and then given to the model as a prompt instead of being run."
 expected = "A slash command runs as a command, whether or not it had to wait."
 why = "The command did not run, and the model may answer as if it had."
@@ -20,6 +19,8 @@ SELECT
     m.session_id,
     m.session_id || '/' || message_id AS subject,
     'proven' AS confidence,
+    ['command/' || m.digest] AS incident,
+    true AS on_screen,
     quoted(m.text) AS command,
     queued AS searched_from,
     r.reply AS searched_to,

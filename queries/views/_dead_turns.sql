@@ -43,7 +43,9 @@ WHERE step.kind = 'api_error' OR (ending.name = 'halted' AND ended > last_step) 
         WHEN ending.name IS NOT NULL THEN ending.name = 'unanswered'
         -- Only the history is sure to hold all of a reply, and a tool that we do not know may be a way of answering.
         WHEN NOT list_contains(shows, 'history') OR call.status = 'other' OR has_background_work THEN false
-        WHEN step.kind = 'tool_result' THEN step.status IN ('ok', 'error') AND NOT lacks_records
+        -- A turn's end that hangs on a missing record had a reply that was not written.
+        WHEN lacks_records THEN false
+        WHEN step.kind = 'tool_result' THEN step.status IN ('ok', 'error')
         -- A model that spoke along with its last call has had its say.
         ELSE step.kind = 'reply' AND step.text IS NULL AND last_words IS DISTINCT FROM call.parent
     END

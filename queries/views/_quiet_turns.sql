@@ -15,6 +15,6 @@ GROUP BY ALL
 HAVING started IS NOT NULL AND bool_or(
     (kind = 'reply' AND text IS NOT NULL) OR (kind = 'turn_ended' AND status <> 'completed') OR kind IN (
         'tool_called', 'api_error', 'interrupt_noted', 'interrupt_requested', 'process_signalled', 'process_closed',
-        'command_ran', 'hook_blocked', 'unreadable'
+        'command_ran', 'hook_blocked', 'unreadable', 'chain_broken'
     )
 ) IS NOT TRUE

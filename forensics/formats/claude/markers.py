@@ -128,6 +128,8 @@ def tag(name: str, text: str) -> str | None:
 
 
 def failure_of(output: str) -> str:
+    if (code := _EXIT_CODE.match(output)) and output[code.end() :].lstrip().startswith(INTERRUPTED):
+        return "aborted"
     return next((outcome for phrase, outcome in FAILED_RESULTS.items() if output.startswith(phrase)), "error")
 
 

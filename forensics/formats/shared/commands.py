@@ -27,6 +27,7 @@ _LAUNCHERS = re.compile(
 )
 _ONLY_LOOKS = re.compile(
     rf"$|#|(?:{_READS}|sort|uniq|awk|tr|true|export|source|printf|date|for|while|until|if|done|fi|tee"
+    r"|(?i:Get-\w+|Select-\w+|Where-Object|Sort-Object|Format-\w+|Measure-Object|Test-Path|Write-(?:Host|Output))"
     r"|git (?:fetch|tag(?=\s*$| -l| --list))|gh (?:\w+ (?:view|list|watch|checks|diff|status)))(?:\s|$)"
 )
 _BUILDS_OR_TESTS = re.compile(
