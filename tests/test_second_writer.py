@@ -68,6 +68,17 @@ def test_a_restart_that_the_conversation_goes_on_from_still_proves_a_loss_after_
     assert only(found(log.save(tmp_path), "message-lost")).confidence == "proven"
 
 
+def test_a_prompt_that_waited_for_a_new_release_to_start_is_not_lost(tmp_path):
+    log = Transcript("2.1.45").send("Go.").reply().wait(3600).queue("enqueue").wait(20).queue("dequeue")
+    log.version = "2.1.47"
+    assert found(log.prompt("Go on.").reply().save(tmp_path), "message-lost") == []
+
+
+def test_a_prompt_whose_record_was_not_written_is_not_lost_if_the_reply_hangs_on_it(tmp_path):
+    log = Transcript().send("Go.").reply().queue("enqueue", "Move them.").queue("dequeue").lose_parent().reply()
+    assert found(log.send("Thanks.").reply().save(tmp_path), "message-lost") == []
+
+
 def test_several_start_hooks_and_the_engines_own_note_are_one_restart(tmp_path):
     log = Transcript().prompt("Go.").reply()
     for _ in range(3):

@@ -71,6 +71,7 @@ SELECT
     END AS sequel,
     CASE
         WHEN made_good THEN 'It went on later. Check that nothing was skipped.'
+        WHEN cause = 'halted' THEN 'Check what was left half done. If a limit ended it, raise that or split the work.'
         WHEN writes > 0 THEN 'Check the edits that were left half done. ' || remedy_of_the_error
         ELSE remedy_of_the_error
     END AS remedy,

@@ -9,7 +9,7 @@ WITH open_calls AS (
 ),
 sequels AS (
     SELECT log_id, event_id, kind, time FROM events
-    WHERE kind IN ('process_started', 'process_exited', 'turn_started', 'compaction')
+    WHERE kind IN ('process_started', 'process_exited', 'turn_started', 'compaction', 'unreadable')
 ),
 typed AS (
     SELECT session_id, behind AS call_id, min(coalesce(queued, sent)) AS typed, count(*) AS messages_held_up,

@@ -5,6 +5,7 @@ WITH activity AS (
         min(time) AS started_at,
         max(time) AS ended_at,
         count(*) AS events,
+        count(DISTINCT id) FILTER (name = 'person' AND starts_with(kind, 'message_')) AS prompts,
         min(event_id) FILTER (name = 'person' AND starts_with(kind, 'message_') AND text <> '') AS typed,
         min(event_id) FILTER (name = 'command' AND starts_with(kind, 'message_') AND text <> '') AS commanded,
         max(event_id) FILTER (agent IS NULL AND (
@@ -18,7 +19,7 @@ WITH activity AS (
 ),
 accounts AS (
     SELECT
-        logs.*, a.started_at, a.ended_at, a.events,
+        logs.*, a.started_at, a.ended_at, a.events, a.prompts,
         prompt.text AS prompt,
         -- The log that goes on longest knows best how the session ended.
         if(last_step IS NULL, NULL, {'time': coalesce(step.time, 'epoch'), 'log': -logs.log_id}) AS lateness,
@@ -53,6 +54,8 @@ SELECT
     list_sort(list_distinct(list(format))) AS formats, -- The formats of its logs.
     arg_min(prompt, (has_only_commands, log_id)) AS first_prompt, -- The first thing that a person sent.
     coalesce(arg_max(ending, lateness), 'finished') AS ending, -- `finished`, `stopped`, `cut off` or `still open`.
-    bool_or(attended) FILTER (agent IS NULL) AS attended -- Whether a person was there; NULL if no log shows.
+    -- Where a program does not say how it was started, a conversation shows that somebody read the answers.
+    bool_or(coalesce(attended, nullif(entrypoint IS NULL AND prompts > 1 AND NOT list_contains(shows, 'turn_results'),
+        false))) FILTER (agent IS NULL) AS attended -- Whether a person was there; NULL if no log shows.
 FROM accounts
 GROUP BY session_id

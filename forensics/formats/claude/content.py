@@ -139,7 +139,7 @@ class Content:
             parent=string(call),
             name=event,
             status=f"{'named' if command else 'unnamed'}:{role}",
-            text=said[:SHORT_TEXT],
+            text=hook_failures.gist(said)[:SHORT_TEXT],
             amount=number(exit_code),
         ).detail = hook_failures.how_it_failed(said, number(exit_code))
 

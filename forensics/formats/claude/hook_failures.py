@@ -13,7 +13,14 @@ CRASH_PHRASES = (
     *("unknown command", "npm error", "npm ERR!", "Exception"),
 )
 BLOCKING_PHRASES = ("BLOCKED", "Blocked", "DENIED", "Refusing", "is not allowed", "is forbidden")
+_FOLDERS = re.compile(r"(?<![\w.])(?:/[^\s/:]+){3,}/")
 _CRASH, _BLOCK = (re.compile("|".join(map(re.escape, phrases))) for phrases in (CRASH_PHRASES, BLOCKING_PHRASES))
+
+
+def gist(said: str) -> str:
+    """A traceback's last line, or else the first, without the folders that would push the cause out of sight."""
+    lines = said.splitlines() or [""]
+    return _FOLDERS.sub("", lines[-1] if said.startswith(CRASH_PHRASES[0]) else lines[0])
 
 
 def how_it_failed(said: str, exit_code: float | None) -> str:

@@ -14,7 +14,7 @@ STREAM_BOOKKEEPING = words("""
 
 MESSAGE_FIELDS = words("""
     aborted apiError attributionMcpServer attributionMcpTool classifierMetaLines errorDetails isAbortedMidStream
-    mcpMeta queuePriority tool_use_meta userFeedback
+    forkedFrom mcpMeta sessionKind queuePriority tool_use_meta userFeedback
     agentId agent_id apiBlockIndex apiErrorParams apiErrorStatus apiErrorType api_error_params api_error_status
     api_error_type attributionAgent attributionPlugin attributionSkill brief cwd effort entrypoint error
     failedResponseHadNoToolCall gitBranch holdsPersonsWords hookFeedback hookText hookTextLead hook_feedback

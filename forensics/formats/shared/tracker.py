@@ -130,6 +130,7 @@ class MessageTracker:
     ) -> None:
         """`turn` is by default the log's current one. `host_id` is what another log may call the message."""
         status = "assumed" if pairing in ("implied", "guess") else "recorded"
+        message.is_contested |= pairing == "guess"  # if it seemed lost, this record is a second reading
         turn = self.log.turn if turn is None else turn
         self._left(message, _Sign("message_delivered", status, place, turn, pairing, host_id=host_id))
 

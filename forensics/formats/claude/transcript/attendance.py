@@ -26,7 +26,8 @@ def was_attended(log: Log, queue: QueueRecords, has_a_persons_mark: bool) -> boo
     if not log.entrypoint and not prompts[0].dequeues:
         return True if "queue" in log.shows or len(prompts) > 1 else None
     if len(prompts) == 1:
-        return False
+        # Before entry points were named, an editor looked like a script that sends its prompt as blocks.
+        return None if not log.entrypoint and None in queue.texts else False
     return None if log.entrypoint == _PRINT_MODE else True
 
 

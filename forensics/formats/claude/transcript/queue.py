@@ -77,7 +77,7 @@ class QueuePairing:
                 case Attachment():
                     self._attachment(step)
                 case Dequeue(has_prompt=False):
-                    may_have_arrived = step.met_a_compaction or step in self._records.open_dequeues[-_NEIGHBOURS:]
+                    may_have_arrived = step.may_be_unrecorded or step in self._records.open_dequeues[-_NEIGHBOURS:]
                     self._take(step, log_goes_on=not may_have_arrived)
                 case Remove(has_attachment=False):
                     self._remove(step)

@@ -6,6 +6,7 @@
     remove, attachment            folded into the running turn; the two come in either order
     remove                        the same, up to 2.1.91
     dequeue, compaction           taken into the compaction's summary, with no record of its own
+    dequeue, orphaned reply       taken, and the prompt's record was not written
     dequeue                       taken, with no prompt to show for it
     enqueue, dequeue, /context    a host's probe, in another process: no part of this queue
 
@@ -22,6 +23,7 @@ from forensics.model.places import Place
 # An idle engine takes a prompt within milliseconds of queueing it.
 AT_ONCE_MS = 1_000
 _CLEARED_AT_THE_HOSTS_REQUEST = "cleared_on_cancel"
+_SLOWEST_START_MS = 120_000
 _STEPS_BEHIND_A_PROBE = 200
 
 
@@ -41,10 +43,12 @@ class Enqueue:
 class Dequeue:
     place: Place
     fresh: Enqueue | None
-    """The `enqueue` just before it."""
+    """The `enqueue` a moment before it."""
+    follows: Enqueue | None
+    """The `enqueue` before it, if an engine that was starting up could have taken that long."""
     enqueues_before: int
     has_prompt: bool = False
-    met_a_compaction: bool = False
+    may_be_unrecorded: bool = False
 
 
 @dataclass(eq=False)
@@ -128,8 +132,10 @@ class QueueRecords:
 
     def dequeue(self, place: Place) -> None:
         latest = self._latest_enqueue
-        is_fresh = latest and self.steps[-1:] == [latest] and within(latest.place, place, AT_ONCE_MS)
-        step = Dequeue(place, latest if is_fresh else None, self._enqueues)
+        is_next = latest and self.steps[-1:] == [latest] and within(latest.place, place, _SLOWEST_START_MS)
+        follows = latest if is_next else None
+        fresh = follows if follows and within(follows.place, place, AT_ONCE_MS) else None
+        step = Dequeue(place, fresh, follows, self._enqueues)
         self.open_dequeues.append(step)
         self.steps.append(step)
 
@@ -166,9 +172,9 @@ class QueueRecords:
         self._latest_prompt = Prompt(place, text, author, turn, run)
         self.steps.append(self._latest_prompt)
 
-    def compacted(self) -> None:
+    def prompt_may_be_unrecorded(self) -> None:
         for dequeue in self.open_dequeues:
-            dequeue.met_a_compaction = True
+            dequeue.may_be_unrecorded = True
 
     def forget_probe(self, place: Place, command: str) -> bool:
         """Takes out the `enqueue` and `dequeue` of a command that a host sent. Returns whether there were any.
@@ -232,7 +238,7 @@ class QueueRecords:
 
     def restart(self, place: Place) -> Restart:
         """A new process queues and takes its first prompt before it writes any sign of being new."""
-        first_prompt = self.open_dequeues[-1].fresh if self.open_dequeues else None
+        first_prompt = self.open_dequeues[-1].follows if self.open_dequeues else None
         positions = (n for n in reversed(range(len(self.steps))) if self.steps[n] is first_prompt)
         step = Restart(place)
         self.steps.insert(next(positions, len(self.steps)) if first_prompt else len(self.steps), step)

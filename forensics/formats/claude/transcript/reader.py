@@ -125,6 +125,8 @@ class TranscriptReader(Reader):
             thread.begin_turn()
         if parent is None and turn_of and type(parent_id) is str:
             self._orphans.setdefault(parent_id, (thread.turn, place))
+            if kind == "assistant":
+                thread.queue.prompt_may_be_unrecorded()
         handler(thread, place, record)
         if uuid:
             turn_of[uuid] = thread.turn

@@ -131,7 +131,7 @@ class Thread:
                 self.content.compacted(place, mapping(record.get("compactMetadata")))
                 self.restarts.prompt(place)
                 if self.log.events[-1].status == "auto":
-                    self.queue.compacted()
+                    self.queue.prompt_may_be_unrecorded()
             case "microcompact_boundary":
                 self.log.add(place, "compaction", status="partial")
             case "api_error":
