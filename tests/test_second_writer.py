@@ -4,7 +4,7 @@ import random
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from constructed import Transcript, busy
+from constructed import Transcript, busy, notification
 from helpers import SAMPLES, found, only, read, write
 
 import forensics
@@ -76,6 +76,14 @@ def test_a_prompt_that_waited_for_a_new_release_to_start_is_not_lost(tmp_path):
 
 def test_a_prompt_whose_record_was_not_written_is_not_lost_if_the_reply_hangs_on_it(tmp_path):
     log = Transcript().send("Go.").reply().queue("enqueue", "Move them.").queue("dequeue").lose_parent().reply()
+    assert found(log.send("Thanks.").reply().save(tmp_path), "message-lost") == []
+
+
+def test_a_busy_engine_that_rotates_its_queue_takes_the_message_that_it_puts_back(tmp_path):
+    log = busy().queue("enqueue", notification()).queue("enqueue", "Move them.")
+    for text in (notification(), "Move them.", notification()):
+        log.wait(-1).queue("dequeue").wait(-1).queue("enqueue", text)
+    log.result().queue("remove").queue("remove").reply()
     assert found(log.send("Thanks.").reply().save(tmp_path), "message-lost") == []
 
 

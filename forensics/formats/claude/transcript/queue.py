@@ -214,7 +214,10 @@ class QueuePairing:
                 self._tracker.delivered(message, step.place, pairing, step.turn)
 
     def _take(self, step: Dequeue, log_goes_on: bool) -> None:
-        if found := self._by_order(step, _PEOPLE_LAST):
+        found: tuple[Message, Pairing] | None
+        if put_back := self._waiting.with_text(step.next_text) if step.next_text else None:
+            self._leave_shelves(put_back)
+        if found := (put_back, "text") if put_back else self._by_order(step, _PEOPLE_LAST):
             message, pairing = found
             self._tracker.taken(message, step.place, pairing, log_goes_on)
             self._taken.add(message)

@@ -24,6 +24,7 @@ from forensics.model.places import Place
 AT_ONCE_MS = 1_000
 _CLEARED_AT_THE_HOSTS_REQUEST = "cleared_on_cancel"
 _SLOWEST_START_MS = 120_000
+_PUT_BACK_MS = 100
 _STEPS_BEHIND_A_PROBE = 200
 
 
@@ -49,6 +50,8 @@ class Dequeue:
     enqueues_before: int
     has_prompt: bool = False
     may_be_unrecorded: bool = False
+    next_text: str | None = None
+    """Of an `enqueue` an instant later. A busy engine puts back what it has just taken."""
 
 
 @dataclass(eq=False)
@@ -118,6 +121,8 @@ class QueueRecords:
     def enqueue(self, place: Place, text: str | None, turn: int | None, behind: str | None) -> None:
         step = Enqueue(place, f"queued-{place.time}-{self._enqueues_at[place.time]}", text, turn, behind)
         step.is_scheduled = self._scheduler_fired is not None and within(self._scheduler_fired, place, AT_ONCE_MS)
+        if self.steps and type(last := self.steps[-1]) is Dequeue and within(last.place, place, _PUT_BACK_MS):
+            last.next_text = text
         self._enqueues_at[place.time] += 1
         self._enqueues += 1
         self._latest_enqueue, self._scheduler_fired = step, None
