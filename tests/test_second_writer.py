@@ -87,6 +87,25 @@ def test_a_busy_engine_that_rotates_its_queue_takes_the_message_that_it_puts_bac
     assert found(log.send("Thanks.").reply().save(tmp_path), "message-lost") == []
 
 
+def test_a_prompt_that_is_written_ahead_of_a_stop_accounts_for_the_work_after_it(tmp_path):
+    log = busy()
+    call = log.parent
+    log.queue("dequeue").prompt(notification()).parent = call
+    log.rejected().wait(5).call().result().call().result().reply()
+    assert found(log.save(tmp_path), "work-after-cancel") == []
+
+
+def test_a_background_subagent_that_outlives_the_note_of_a_stop_was_neither_killed_nor_disobedient(tmp_path):
+    log = Transcript().prompt("Go.").call("Agent", description="Plan", prompt="Plan it.")
+    log.result(toolUseResult={"agentId": "a1", "status": "async_launched"})
+    agent = Transcript(session=log.session).wait(2).prompt("Plan it.").prompt("[Request interrupted by user]")
+    agent.wait(5).call().result().call().result().reply()
+    own = [record | {"isSidechain": True, "agentId": "a1"} for record in agent.records]
+    write(tmp_path / "agent-a1.jsonl", own)
+    log.prompt("[Request interrupted by user]").save(tmp_path)
+    assert forensics.scan(tmp_path, cache=False).findings == []
+
+
 def test_several_start_hooks_and_the_engines_own_note_are_one_restart(tmp_path):
     log = Transcript().prompt("Go.").reply()
     for _ in range(3):

@@ -94,6 +94,11 @@ def test_a_hang_is_reported_and_its_sequel_is_not():
     assert only(scan.findings).rule == "tool-hung" and "27.8 h" in only(scan.findings).summary
 
 
+def test_a_call_that_says_it_timed_out_within_seconds_did_not_hang_however_long_it_waited(tmp_path):
+    log = Transcript().send("Look.").call("Glob", pattern="*").wait(1000).result("It timed out after 20 seconds.", True)
+    assert found(log.reply().save(tmp_path), "tool-hung") == []
+
+
 def test_a_turn_that_closes_on_a_result_with_no_word_from_the_model_is_cut_off(tmp_path):
     log = busy().result().add("system", subtype="turn_duration").save(tmp_path)
     assert only(found(log, "turn-cut-off")).summary.startswith("The turn ended with no reply")

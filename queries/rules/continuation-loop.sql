@@ -1,7 +1,7 @@
 /*
 title = "The harness asked the model again and again, and nothing came of it"
 harm = "waste"
-needs = ["replies"]
+needs = ["replies", "tools"]
 preview = true
 summary = "The harness {what}{span}, with no tool call and no new message."
 headline = "The harness keeps asking the model, though no work is done"
@@ -36,6 +36,8 @@ rounds AS (
         count(*) FILTER (kind <> 'reply') OVER (PARTITION BY log_id ORDER BY event_id) AS run
     FROM events
     WHERE agent IS NULL AND kind IN ('reply', 'tool_called', 'turn_started', 'message_delivered', 'hook_blocked')
+        -- A log that leaves calls out makes ordinary work look like this.
+        AND log_id IN (SELECT log_id FROM logs WHERE list_has_all(shows, ['tools', 'replies']))
     QUALIFY kind = 'reply'
 )
 SELECT

@@ -64,10 +64,11 @@ SELECT
     tool_words(tool) AS tool,
     c.tool AS same_cause,
     [call_id] AS about,
+    [c.tool] AS incident,
     call_words(c.tool, effect, target) AS call,
     'hung for ' || duration(seconds) || ', until it was timed out' AS hung,
     'Give the tool a shorter time-out, and check whether the call took effect.' AS remedy,
-    'Part of that time may have been a wait for permission, or a computer that was asleep.' AS doubt,
+    'The computer may have been asleep for part of that time.' AS doubt,
     [cite('called', called, tool_words(c.tool) || ' was called'), cite('timed out', result, 'it was timed out')]
         AS evidence
 FROM tool_calls AS c

@@ -31,7 +31,11 @@ WITH late AS (
         c.called > x.cancelled AS is_new,
         coalesce(c.finished, c.last_result) AS output,
         seconds_between(x.cancelled_at, o.time) AS seconds_late
-    FROM cancels AS x
+    FROM (
+        -- A subagent in the background is meant to outlive a Stop, though its log may note one.
+        SELECT * FROM cancels AS x
+        ANTI JOIN tasks AS t ON t.session_id = x.session_id AND t.task_id = x.agent AND t.in_background
+    ) AS x
     JOIN logged_calls AS c USING (log_id, turn)
     JOIN events AS o ON o.event_id = coalesce(c.finished, c.last_result)
     WHERE output > coalesce(x.acknowledged, x.cancelled)

@@ -133,7 +133,7 @@ ALLOW_LIST = AllowList(
         *(f"<{end}{tag}>" for tag in _TAGS_IN_NOTIFICATIONS for end in ("", "/")),
     ],
     phrase_patterns=[
-        markers.TIMED_OUT,
+        markers.TIMED_OUT.replace("(", "(?:"),
         rf"{markers.API_ERROR}(?:: [45]\d\d\b)?",
         r"^[45]\d\d(?= Overloaded)",
         r"^Exit code \d{1,3}$",

@@ -181,8 +181,10 @@ class Content:
         result = add_result(self.log, place, call_id, outcome, output)
         if call and call.name in _SHELLS:
             result.amount = _exit_code(outcome, output, mapping(details))
-        elif outcome == "error" and markers.TIMED_OUT in output[:SHORT_TEXT]:
+        elif outcome == "error" and (seconds := markers.seconds_until_timed_out(output[:SHORT_TEXT])):
             result.detail = "timed_out"
+            self._running.discard(call_id)  # no earlier sign of its start is as exact
+            self.running(place, given_id, "it ran until it was timed out", seconds)
         if outcome == "ok" and type(details) is dict:
             self._task_of_result(place, call, call_id, details, output)
         elif outcome == "rejected":

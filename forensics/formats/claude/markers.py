@@ -22,7 +22,7 @@ ABORTED_REQUEST = f"{API_ERROR}: Request was aborted"
 """It is flagged as an error, and is how a Stop can end a request."""
 THRASHING = "Autocompact is thrashing"
 PERMISSION_CHANNEL_FAILED = "Tool permission request failed"
-TIMED_OUT = "timed out after"
+TIMED_OUT = r"timed out after (\d{1,9}) ?(ms|s|min)"
 TOO_LONG = "Prompt is too long"
 SYNTHETIC_MODEL = "<synthetic>"
 
@@ -68,7 +68,13 @@ TASK_NOTE = '{"task_id"'
 
 ERRORS_BY_CAUSE = {
     "request": (TOO_LONG, "Extra usage is required"),
-    "limit": ("You've hit your", "You're out of", "Claude AI usage limit reached", "Credit balance is too low"),
+    "limit": (
+        "You've hit your",
+        "You're out of",
+        "Limit reached ·",
+        "Claude AI usage limit reached",
+        "Credit balance is too low",
+    ),
     "login": ("Please run /login", "Not logged in", "Failed to authenticate", "Invalid API key"),
 }
 CAUSE_BY_ERROR_FIELD = {
@@ -104,6 +110,11 @@ def author_of(text: str, record: Json, by_default: Author) -> Author:
 def words_behind_a_preamble(text: str) -> str | None:
     """What the person wrote, if a host has put its own instructions ahead of it."""
     return None if text.startswith(_KNOWN_OPENINGS) else after_leading_tags(text)
+
+
+def seconds_until_timed_out(output: str) -> float | None:
+    match = re.search(TIMED_OUT, output)
+    return int(match[1]) * {"ms": 0.001, "s": 1, "min": 60}[match[2]] if match else None
 
 
 def exit_code(output: str) -> int | None:

@@ -12,7 +12,7 @@ from forensics.formats.claude.transcript.restarts import Restarts
 from forensics.formats.claude.transcript.starts import StartEvidence
 from forensics.formats.shared.forms import has_machines_form
 from forensics.formats.shared.tracker import PERSON, Author
-from forensics.model.events import SHORT_TEXT, Log
+from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, digest, mapping, mappings, moment, number, prose, release, sequence, string
 from forensics.model.vocabulary import HOOK_TIMED_OUT
@@ -33,7 +33,7 @@ class Turn:
 class Thread:
     def __init__(self, log: Log, unknown: Counter[str]) -> None:
         self.log = log
-        self.turn = Turn(self, 0)
+        self.turn = self._newest_turn = Turn(self, 0)
         self.content = Content(log, unknown)
         self.queue = QueueRecords()
         self.restarts = Restarts(log, self.queue)
@@ -43,6 +43,7 @@ class Thread:
         self._is_idle = True
         self._has_begun = self._has_a_persons_mark = False
         self._revived_call: Place | None = None
+        self._kill: Event | None = None
         self._feedback_seq: int | None = None
         self._failed_hook_runs: set[str | None] = set()
         self._latest_version: tuple[int, ...] = ()
@@ -52,7 +53,8 @@ class Thread:
 
     def begin_turn(self) -> None:
         self._turns += 1
-        self.enter(Turn(self, self._turns))
+        self._newest_turn = Turn(self, self._turns)
+        self.enter(self._newest_turn)
 
     def saw_version(self, place: Place, record: Json) -> None:
         log, version = self.log, string(record.get("version"))
@@ -71,6 +73,9 @@ class Thread:
             self._is_idle = False
             self.restarts.reply(place)
             self._notice_stale_branch()
+            if self._kill and self.turn.aborted:  # the subagent outlived the note of its end
+                self.log.events.remove(self._kill)
+            self._kill = None
             self._latest_answered_turn = max(self._latest_answered_turn, self.turn.number)
             self.queue.reply(place)
         if message.get("model") == markers.SYNTHETIC_MODEL:
@@ -266,8 +271,11 @@ class Thread:
         self.log.add(place, "interrupt_noted", place.record_id)
         self.log.add(place, "turn_ended", status="aborted")
         if self.log.agent:
-            self.log.add(place, "task_ended", self.log.agent, status="killed")
+            self._kill = self.log.add(place, "task_ended", self.log.agent, status="killed")
         self.starts.interrupted(place, record)
+        # A Stop frees the queue, and the next prompt can be written ahead of the Stop's own records.
+        if self._latest_answered_turn < self._newest_turn.number and not self._newest_turn.aborted:
+            self.enter(self._newest_turn)
 
     def _command(self, place: Place, text: str) -> None:
         if text.startswith(markers.COMMAND_TAGS) and (name := markers.tag("command-name", text)):
