@@ -45,12 +45,20 @@ def rules(
 
 
 def _test(folder: Path | None) -> None:
+    from forensics.judging.cases import run_cases
+    from forensics.model.results import Coverage, Finding
     from forensics.output.terminal.writer import Terminal
-    from forensics.scanning.cases import run_cases
+    from forensics.scanning.options import Options
+    from forensics.scanning.scan import run_scan
 
     if folder is None:
         raise ForensicsError("`forensics rules test` needs the folder that holds the rules.")
-    terminal, results = Terminal(console()), list(run_cases(folder))
+
+    def check(rule: str, case: Path) -> tuple[list[Finding], list[Coverage]]:
+        scan = run_scan([str(case)], Options(select=[rule], rules=[folder], cache=False))
+        return scan.findings, scan.coverage
+
+    terminal, results = Terminal(console()), list(run_cases(folder, check))
     for result in results:
         mark = ("FAIL", "bold red") if result.failure else ("ok  ", "green")
         terminal.line(mark, f"  {result.rule}  {result.case}", f": {result.failure}" if result.failure else "")

@@ -1,14 +1,16 @@
 """Runs the cases of a folder of rules: `cases/<rule>/fires/*` and `cases/<rule>/silent/*`, one log or folder each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from forensics.errors import ForensicsError
 from forensics.judging.judge import try_rules
 from forensics.judging.rule import load_rules
-from forensics.scanning.options import Options
-from forensics.scanning.scan import run_scan
+from forensics.model.results import Coverage, Finding
+
+Check = Callable[[str, Path], tuple[list[Finding], list[Coverage]]]
+"""Runs the rule of that name on a case."""
 
 
 class CaseResult(NamedTuple):
@@ -17,7 +19,7 @@ class CaseResult(NamedTuple):
     failure: str | None
 
 
-def run_cases(folder: Path) -> Iterator[CaseResult]:
+def run_cases(folder: Path, check: Check) -> Iterator[CaseResult]:
     rules = [rule for rule in load_rules([folder]).values() if Path(rule.path).parent == folder.resolve()]
     try_rules(rules)
     for rule in rules:
@@ -27,18 +29,16 @@ def run_cases(folder: Path) -> Iterator[CaseResult]:
             if not cases:
                 yield CaseResult(rule.name, expectation, f"there is no case in {home}")
             for case in cases:
-                yield CaseResult(
-                    rule.name, f"{expectation}/{case.name}", _failure(folder, rule.name, case, expectation)
-                )
+                yield CaseResult(rule.name, f"{expectation}/{case.name}", _failure(check, rule.name, case, expectation))
 
 
-def _failure(folder: Path, rule: str, case: Path, expectation: str) -> str | None:
+def _failure(check: Check, rule: str, case: Path, expectation: str) -> str | None:
     try:
-        scan = run_scan([str(case)], Options(select=[rule], rules=[folder], cache=False))
+        findings, (coverage,) = check(rule, case)
     except ForensicsError as error:
         return str(error)
     if expectation == "fires":
-        return None if scan.findings else "the rule did not fire"
-    if scan.findings:
-        return f"the rule fired: {scan.findings[0].summary}"
-    return None if scan.coverage[0].sessions_checked else f"the rule cannot check this log. {scan.coverage[0].why}"
+        return None if findings else "the rule did not fire"
+    if findings:
+        return f"the rule fired: {findings[0].summary}"
+    return None if coverage.sessions_checked else f"the rule cannot check this log. {coverage.why}"
