@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from forensics.formats.registry import format_table
+from forensics.formats.registry import PROGRAMS, format_table
 from forensics.judging.releases import known_releases
 from forensics.judging.rule import Rule
+from forensics.judging.severity import HARMS
 from forensics.model.results import SEVERITIES
 from forensics.output.terminal.writer import STYLES, Terminal
 
@@ -26,11 +27,11 @@ def list_rules(terminal: Terminal, rules: Sequence[Rule]) -> None:
             (aside, "dim"),
         )
     terminal.line()
-    terminal.line(("`forensics rules NAME` explains one.", "dim"))
+    terminal.line(("The severity is the worst that a finding can be. `forensics rules NAME` explains one.", "dim"))
 
 
 def explain(terminal: Terminal, rule: Rule) -> None:
-    terminal.line((rule.name, "bold"), "  ", (rule.severity, STYLES[rule.severity]))
+    terminal.line((rule.name, "bold"), "  at worst ", (rule.severity, STYLES[rule.severity]))
     terminal.prose(rule.title)
     for heading, paragraphs in sections(rule).items():
         terminal.line()
@@ -43,11 +44,13 @@ def explain(terminal: Terminal, rule: Rule) -> None:
 
 def sections(rule: Rule) -> dict[str, list[str]]:
     sources = [title for title, shows in format_table().items() if shows.issuperset(rule.needs)]
+    with_advice = [program for program in PROGRAMS.values() if rule.name in program.advice]
     found = {
         "Status": [PREVIEW] * rule.preview + [OFF_BY_DEFAULT.format(name=rule.name)] * (not rule.default),
         "What should happen": [rule.expected],
         "Why it matters": [rule.why],
-        "What to do": [rule.remedy],
+        "Kind of harm": [f"`{rule.harm}`. {HARMS[rule.harm][1]}" if rule.harm else ""],
+        "What to do": [rule.remedy, *(f"In {p.title}: {p.advice[rule.name]}" for p in with_advice)],
         "Releases": [known_releases(rule, engine) for engine in {**rule.first_bad, **rule.mended}],
         "Searches for": [rule.absent and f"{rule.absent[0].upper()}{rule.absent[1:]}."],
         "Not to be confused with": list(rule.look_alikes),
