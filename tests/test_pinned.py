@@ -97,11 +97,13 @@ def test_a_readers_events(format, pins):
 
 @pytest.fixture(scope="module")
 def tables():
-    return [forensics.tables(sample, VIEWS) for sample in FOR_THE_VIEWS]
+    of_work = forensics.tables(ROOT / "tests/work_logs", ["checks", "changes"])
+    return [*(forensics.tables(sample, VIEWS) for sample in FOR_THE_VIEWS), of_work]
 
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_views_rows(view, tables, pins):
-    rows = [sorted(as_lines(of_sample[view].drop("session_id")).splitlines(keepends=True)) for of_sample in tables]
+    frames = [of_sample[view].drop("session_id") for of_sample in tables if view in of_sample]
+    rows = [sorted(as_lines(frame).splitlines(keepends=True)) for frame in frames]
     assert any(rows), "no sample gives this view a row"
     pins.check(PINNED / "views" / f"{view}.txt", "\n".join(map("".join, rows)))

@@ -67,7 +67,7 @@ def _link_unnamed_calls(logs: list[Log]) -> None:
         named[call.status, call.text].append(call.id)
     ids = {c.id: named[c.status, c.text].popleft() for c in calls if c.pairing and named[c.status, c.text]}
     for event in (event for log in logs for event in log.events):
-        if event.kind.startswith("tool_") and event.id in ids:
+        if event.kind.startswith(("tool_", "check_")) and event.id in ids:
             event.logged_id, event.id = event.id, ids[event.id]
 
 

@@ -10,6 +10,7 @@ from itertools import chain
 from forensics.formats.shared.capture import is_capture_row
 from forensics.formats.shared.reader import Reader
 from forensics.formats.shared.side import SideReader
+from forensics.formats.shared.work import note_checks_without_results
 from forensics.ingest.recognise import recognise, unrecognised
 from forensics.ingest.records import records
 from forensics.model.events import Log
@@ -67,6 +68,7 @@ def read(sources: Sequence[Source], format: str | None = None, unwritten: Sequen
     reading.logs = [log for log in reader.logs if log.events]
     for log in reading.logs:
         log.sources = tuple(sources)
+        note_checks_without_results(log)
     for what, place in reader.unsupported.items():
         reading.problems.append(Problem(place.source.path, place.line, "unsupported", f"{what} cannot be read yet."))
     if times := [time for log in reading.logs for event in log.events if (time := event.place.time)]:

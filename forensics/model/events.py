@@ -1,5 +1,6 @@
 """What a reader produces: logs, each one ordered account of one session, made of events."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -44,6 +45,8 @@ class Event:
     authorship: Authorship | None = None
     logged_id: str | None = None
     detail: str | None = None
+    files: Sequence[str] = ()
+    """While reading: the files that a call's patch names."""
 
 
 @dataclass(eq=False)
@@ -71,6 +74,10 @@ class Log:
     turns_begun: int = 0
     is_relayed: bool = False
     """It is a part of a subagent's work as its parent's log relays it, and gives way to the subagent's own log."""
+    awaited: dict[str, Event] = field(default_factory=dict)
+    """While reading: the calls that have no result yet, by id."""
+    unfinished_checks: dict[str, tuple[Event, str]] = field(default_factory=dict)
+    """While reading: each test run that went on after its call, with its output so far, by what later calls name it."""
 
     def add(
         self,

@@ -23,6 +23,9 @@ Kind = Literal[
     "tool_refused",
     "tool_result",
     "tool_finished",
+    "check_ran",
+    "file_patched",
+    "git_ran",
     "interrupt_requested",
     "interrupt_acknowledged",
     "interrupt_noted",
@@ -108,6 +111,11 @@ KINDS: dict[Kind, str] = {
     "`timed_out` if the harness gave up waiting for it.",
     "tool_finished": "The process behind call `id` ended, after the call was reported as aborted. `amount`: its "
     "exit code.",
+    "check_ran": "Call `id` ran a check. A later event of the same call replaces this one. `name`: `test`. `status`: "
+    "`passed`, `failed` or `unknown`. `text`: the line that shows it. `detail`: `stashed` if changes were set aside.",
+    "file_patched": "Call `id` changed the file in `text`. Only a patch or a script has these: an edit names its file.",
+    "git_ran": "Call `id` made a commit or a push. `status`: `commit` or `push`. `text`: git's line about it. "
+    "`detail`: `unconfirmed` if the log shows neither success nor failure.",
     "interrupt_requested": "The host sent Stop `id`. `amount`: for how many seconds the engine had been silent with "
     "no call open, where a reply comes in pieces.",
     "interrupt_acknowledged": "The engine answered Stop `id`. `status`: `ok` or `refused`.",

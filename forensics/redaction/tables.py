@@ -11,7 +11,7 @@ from forensics.store.frames import Frames
 # In these kinds of event the reader wrote the column, and not the log.
 _READERS_TEXT = pl.col("kind").is_in(["message_stranded", "tool_started"])
 _READERS_NAME = pl.col("kind").str.contains(
-    "^(message_|turn_|task_|suspect_content|api_error|tool_result|tool_started)"
+    "^(message_|turn_|task_|suspect_content|api_error|tool_result|tool_started|check_ran)"
 )
 
 

@@ -31,7 +31,7 @@ _UNIT = Column("unit", "BIGINT", "Whose row it is, in a segment.")
 _LONGEST_TEXT = (
     pl.when(pl.col("kind").str.starts_with("message_"))
     .then(MESSAGE_TEXT)
-    .when(kind="tool_called")
+    .when(pl.col("kind").is_in(["tool_called", "file_patched"]))
     .then(COMMAND_TEXT)
     .otherwise(SHORT_TEXT)
 )

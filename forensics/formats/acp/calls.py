@@ -135,6 +135,7 @@ class Calls:
         raw, outcome = mapping(call.fields.get("rawOutput")), _outcome(call, update, output)
         exit_code = number(raw.get("exit_code", mapping(raw.get("metadata")).get("exit")))
         outcome = "error" if exit_code and outcome == "ok" else outcome
+        self._log.awaited[call_id] = call.event
         result = add_result(self._log, place, call_id, outcome, output, exit_code)
         result.agent = call.event.agent
         # Two results that the agent does not show must not pass for equal.

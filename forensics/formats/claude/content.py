@@ -4,6 +4,7 @@ from collections import Counter
 
 from forensics.formats.claude import hook_failures, markers
 from forensics.formats.claude.known import MESSAGE_FIELDS
+from forensics.formats.claude.printed import printed_by
 from forensics.formats.claude.tools import TOOLS
 from forensics.formats.shared.errors import add_api_error
 from forensics.formats.shared.replies import add_reply_text
@@ -178,7 +179,8 @@ class Content:
         call = self.open_calls.pop(call_id, None)
         details = record.get("toolUseResult") or record.get("tool_use_result")
         outcome = self._failure(place, record, given_id, output, details) if block.get("is_error") is True else "ok"
-        result = add_result(self.log, place, call_id, outcome, output)
+        printed = printed_by(call.name, outcome, output, mapping(details)) if call else None
+        result = add_result(self.log, place, call_id, outcome, output, printed=printed)
         if call and call.name in _SHELLS:
             result.amount = _exit_code(outcome, output, mapping(details))
         elif outcome == "error" and (seconds := markers.seconds_until_timed_out(output[:SHORT_TEXT])):

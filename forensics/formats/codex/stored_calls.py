@@ -55,15 +55,19 @@ class StoredCalls:
         if "Err" in result or mapping(result.get("Ok")).get("isError") is True:
             self._failed.add(string(event.get("call_id")))
 
-    def patch_ended(self, event: Json) -> None:
+    def patch_ended(self, place: Place, event: Json) -> None:
         """A patch that a script applied has an id of its own."""
         scripts = (call for call in reversed(self._open.values()) if call.name == SCRIPT)
         if (call := self._open.get(string(event.get("call_id")) or "") or next(scripts, None)) is None:
             return
         if event.get("success") is False:
             self._failed.add(call.id)
-        elif call.name == SCRIPT and call.status == "write" and "tools." in (call.text or ""):
-            call.text = ", ".join(mapping(event.get("changes"))) or call.text
+        elif call.name == SCRIPT and (changed := mapping(event.get("changes"))):
+            call.files = ()  # this event knows better than the script's text, and holds even if the script then fails
+            for path in changed:
+                self._log.add(place, "file_patched", call.id, text=path)
+            if call.status == "write" and "tools." in (call.text or ""):
+                call.text = ", ".join(changed)
 
     def command_ended(self, place: Place, event: Json, command: Json) -> None:
         """A command that a script ran has an id of its own, so it is known by its turn and by when it began."""

@@ -111,7 +111,7 @@ class StoredThread:
             case "exec_command_end" | "CommandExecution":
                 self._calls.command_ended(place, event, item or event)
             case "patch_apply_end":
-                self._calls.patch_ended(event)
+                self._calls.patch_ended(place, event)
             case "mcp_tool_call_end":
                 self._calls.mcp_call_ended(event)
             case "sub_agent_activity":

@@ -123,6 +123,8 @@ class Thread:
             tool = _TOOLS[kind] or string(item.get("tool"))
             call = TOOLS.add_call(self.log, place, place.record_id, tool, arguments, self._reply.id)
             self._open_calls[place.record_id] = call
+            if len(paths := [path for c in mappings(item.get("changes")) if (path := string(c.get("path")))]) > 1:
+                call.files = paths
             if item.get("processId"):
                 self.log.add(place, "tool_started", call.id, status="proof", text="it had a process", amount=0)
 

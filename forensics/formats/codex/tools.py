@@ -3,6 +3,7 @@
 import re
 
 from forensics.formats.shared.tools import Toolbox, add_result, patched_files
+from forensics.formats.shared.verdicts import Printed
 from forensics.model.events import Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, digest, embedded, mapping, number, sequence, string
@@ -26,10 +27,12 @@ SCRIPT_HEADERS = ("Script completed", "Script failed", "Script running")
 ABORTED = re.compile(r"(?:Wall time: [\d.]+ seconds\n)?aborted(?: by user.*)?\Z")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})", re.MULTILINE)
 _EXIT_CODE_IN_JSON = re.compile(r'"exit_code": ?(-?\d{1,10})')
+_STILL_RUNNING = re.compile(r'(?:running with (?:session|cell) ID |"session_id": ?|SESSION_ID=)(\d+)')
+_LONGEST_HEADER = 300
 # These differ on every call, whatever the command printed.
 _CHANGING_HEADER = re.compile(r"^(?:Chunk ID: |Wall time:? ).*\n", re.MULTILINE)
 _TOOL_IN_SCRIPT = re.compile(r"\btools\.(\w+)")
-_COMMAND_IN_SCRIPT = re.compile(r'\b(?:cmd|command)"?\s*:\s*("(?:[^"\\\n]|\\.)*+")')
+_COMMAND_IN_SCRIPT = re.compile(r'\b(?:cmd|command)"?\s*:\s*("(?:[^"\\\n]|\\.)*+"|`[^`]*+`|\'[^\'\n]*+\')')
 _PATCH_IN_SCRIPT = re.compile(r'"\*\*\* Begin Patch(?:[^"\\\n]|\\.)*+"')
 
 
@@ -41,8 +44,10 @@ def add_stored_call(log: Log, place: Place, call_id: str, item: Json, reply_id: 
     if tool == SCRIPT and (script := call.text):
         effects = {TOOLS.effects.get(name, "other") for name in _TOOL_IN_SCRIPT.findall(script)}
         call.status = effects.pop() if len(effects) == 1 else "run"
+        if "apply_patch" in script:
+            call.files = patched_files(_strings(_PATCH_IN_SCRIPT, script)) or patched_files(script)
         if call.status == "write":
-            call.text = patched_files(_strings(_PATCH_IN_SCRIPT, script)) or patched_files(script) or script
+            call.text = ", ".join(call.files) or script
         else:
             call.text = _strings(_COMMAND_IN_SCRIPT, script) or script
     return call
@@ -68,11 +73,19 @@ def add_stored_result(log: Log, place: Place, call_id: str, output: str, has_fai
         outcome = "error" if has_failed or exit_code or output.startswith(FAILURES) else "ok"
     if outcome == "error" and header.startswith(SCRIPT_HEADERS):
         printed = string(embedded(printed).get("output")) or printed
-    result = add_result(log, place, call_id, outcome, printed, number(exit_code))
+    result = add_result(log, place, call_id, outcome, printed, number(exit_code), _printed(output, header, exit_code))
     result.digest = digest(
         _CHANGING_HEADER.sub("", header) + output[len(header + separator) :] if separator else output
     )
     return result
+
+
+def _printed(output: str, header: str, exit_code: int | None) -> Printed:
+    """A script may print a command's result as JSON, and the oldest shell tool always does."""
+    is_script = header.startswith(SCRIPT_HEADERS)
+    running_as = _STILL_RUNNING.findall(output if is_script else header[:_LONGEST_HEADER])
+    is_json = output.startswith('{"output"') or (is_script and '{"' in output)
+    return Printed(output, exit_code, running_as, is_json, is_of_one_command=not is_script)
 
 
 def _exit_code(header: str, printed: str) -> int | None:
@@ -86,7 +99,10 @@ def _exit_code(header: str, printed: str) -> int | None:
 
 def _strings(pattern: re.Pattern[str], script: str) -> str:
     """The values of the JavaScript string literals that the pattern finds, one a line."""
-    values = (string(embedded(f'{{"value": {literal}}}').get("value")) for literal in pattern.findall(script))
+    values = (
+        string(embedded(f'{{"value": {literal}}}').get("value")) if literal[0] == '"' else literal[1:-1]
+        for literal in pattern.findall(script)
+    )
     return "\n".join(filter(None, values))
 
 

@@ -4,16 +4,19 @@ in `toolCalls`               what the tool gave, which the screen shows
 a user's `functionResponse`  what the model was told; older versions do not write it
 """
 
+import re
 from dataclasses import dataclass, replace
 
 from forensics.formats.gemini import wording
 from forensics.formats.gemini.tools import TOOLS
 from forensics.formats.shared.tools import add_result
+from forensics.formats.shared.verdicts import Printed
 from forensics.model.events import Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, mapping, mappings, moment, string
 
 _HEADER_CHARACTERS = 100
+_DID_NOT_END = re.compile(r"\ACommand (?:moved to|is running in|was automatically cancelled)|\nSignal: (?!\(none)")
 
 
 @dataclass
@@ -75,7 +78,9 @@ class Calls:
         call.outcome = outcome if is_real else call.outcome
         exit_code = wording.exit_code_in(text) if call.runs_a_command else None
         outcome = "error" if exit_code and outcome == "ok" else outcome
-        call.result = call.result or add_result(self._log, place, call_id, outcome, text, exit_code)
+        has_succeeded = outcome == "ok" and not _DID_NOT_END.search(text)  # an exit code of 0 is usually left out
+        printed = Printed(text.removeprefix("Output: "), 0 if has_succeeded else exit_code)
+        call.result = call.result or add_result(self._log, place, call_id, outcome, text, exit_code, printed)
         if call.placeholder and call.outcome == "ok":
             (call.result.place, call.result.text), call.result.status = call.placeholder, "missing"
 

@@ -17,6 +17,7 @@ from forensics.formats.shared.replies import add_reply_text
 from forensics.formats.shared.tools import add_result
 from forensics.formats.shared.tracker import Message, MessageTracker
 from forensics.formats.shared.turns import halt_turn
+from forensics.formats.shared.verdicts import Printed
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, digest, mapping, mappings, moment, number, prose, string
@@ -160,7 +161,12 @@ class Thread:
         if (duration := number(message.get("durationMs"))) is not None:
             how = "its result says how long it ran"
             self.log.add(place, "tool_started", call_id, status="proof", text=how, amount=duration / 1000)
-        result = add_result(self.log, place, call_id, outcome, output, exit_code)
+        if details.get("status") == "running":  # OpenClaw's `process` tool gives the rest
+            printed = Printed(output, None, [string(details.get("sessionId")) or call_id])
+        else:
+            is_shell = call is not None and call.name in ("bash", "powershell")  # its success states no exit code
+            printed = Printed(output, 0 if is_shell and outcome == "ok" else exit_code)
+        result = add_result(self.log, place, call_id, outcome, output, exit_code, printed)
         if outcome == "error" and (reason := string(details.get("error"))):
             result.text = reason.partition("\n")[0][:SHORT_TEXT]
 

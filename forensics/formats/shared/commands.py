@@ -3,6 +3,9 @@
 import re
 from typing import Literal
 
+from forensics.formats.shared.runners import SCRIPT, runner_of
+from forensics.formats.shared.shell import parts_of
+
 Reach = Literal["lasting", "unknown", "rebuildable", "nothing"]
 
 REACHES: tuple[Reach, ...] = ("lasting", "unknown", "rebuildable", "nothing")
@@ -19,22 +22,16 @@ _READS = (
 _READ_ONLY_COMMAND = re.compile(rf"(?:\s*+{_READS}(?:[ \t](?:2>&1|2>/dev/null|[^;&|<>`$\n])*+)?(?:&&|\|\|?|;|\n|$))++")
 _FIRST_VERB = re.compile(rf"\s*({_READS})")
 
-_QUOTED = re.compile(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"")
-_SEPARATOR = re.compile(r"&&|\|\|?|[;\n()]")
-_LAUNCHERS = re.compile(
-    r"(?:\s*(?:\w+=\S*|sudo|env|time|timeout \S+|npx|bunx|rtk|do|then|(?:ba|z)?sh|python[\d.]* -m"
-    r"|(?:uv|poetry|pipenv|pdm|bundle|pnpm|mise) (?:run|exec)(?: --(?= ))?)\s+)*\s*(?:\S*/)?"
-)
 _ONLY_LOOKS = re.compile(
-    rf"$|#|(?:{_READS}|sort|uniq|awk|tr|true|export|source|printf|date|for|while|until|if|done|fi|tee"
-    r"|(?i:Get-\w+|Select-\w+|Where-Object|Sort-Object|Format-\w+|Measure-Object|Test-Path|Write-(?:Host|Output))"
+    rf"$|\w+=\S*$|(?:{_READS}|sort|uniq|awk|tr|true|export|source|printf|date|for|while|until|test|set|done|fi|tee"
+    r"|\[\[?|(?i:(?:Get|Select|Format)-\w+|(?:Where|Sort|Measure)-Object|Test-Path|Write-(?:Host|Output))"
     r"|git (?:fetch|tag(?=\s*$| -l| --list))|gh (?:\w+ (?:view|list|watch|checks|diff|status)))(?:\s|$)"
 )
-_BUILDS_OR_TESTS = re.compile(
-    rf"(?:{STAND_INS['rebuildable']}|pytest|unittest|tox|jest|vitest|mocha|rspec|phpunit|playwright test|bats|ctest|tsc"
+_BUILDS = re.compile(
+    rf"(?:{STAND_INS['rebuildable']}|tsc"
     r"|eslint|ruff check|mypy|pyright|golangci-lint|xcodebuild|cmake|ninja|docker(?: compose)? build|make(?=\s*$| -j)"
     r"|(?:npm|pnpm|yarn|bun|deno|cargo|go|dotnet|swift|mix|mvnw?|gradlew?|make|just|mise|task|turbo|nx|bazel|flutter"
-    r"|next|vite|zig)(?: +(?:run|-\S+(?: [^\s-]\S*)??))* +(?:test|nextest|build|check|lint|clippy|vet|compile|bench"
+    r"|next|vite|zig)(?: +(?:run|-\S+(?: [^\s-]\S*)??))* +(?:build|check|lint|clippy|vet|compile|bench"
     r"|type-?check|analyze|assemble|verify)[\w:-]*)(?:\s|$)"
 )
 _LASTS = re.compile(
@@ -45,6 +42,11 @@ _LASTS = re.compile(
     r"|(?!.*(?:--dry-run|--help|\b(?:status|list|get|describe|show|logs?|test)\b))"
     r"(?:\S+ +){0,3}?(?:\S*[:/_-])?(?:migrate|migrations?|deploy|publish|db[ :]push)(?:[\s:_-]|\.\w+\b|$)"
 )
+_REDIRECTS_TO_A_FILE = re.compile(r">(?![&>]| ?/dev/null| ?/tmp/| ?\$null)")
+_EDITS = re.compile(
+    r"(?:sed|perl)(?: -\w+)* -\w*i|(?:mv|cp|rm|patch|git (?:apply|mv|rm|restore)|Set-Content|Out-File) "
+)
+_WRITES_INLINE = re.compile(r"\.write_text\(|\bwriteFileSync\(|\bopen\([^()\n]*, *['\"][wa]")
 
 
 def reading_verb(command: str) -> str | None:
@@ -55,15 +57,20 @@ def reading_verb(command: str) -> str | None:
 
 def reach_of_command(command: str) -> Reach:
     """The widest reach of any of its parts: `npm test && git push` is no mere test run."""
-    parts = _SEPARATOR.split(_QUOTED.sub("''", command))
-    return min(map(_reach_of_part, parts), key=REACHES.index)
+    return min((reach_of_part(part.words) for part in parts_of(command)), key=REACHES.index, default="nothing")
 
 
-def _reach_of_part(part: str) -> Reach:
-    launchers = _LAUNCHERS.match(part)
-    words = part[launchers.end() if launchers else 0 :].strip()
+def reach_of_part(words: str) -> Reach:
     if _ONLY_LOOKS.match(words):
-        return "unknown" if re.search(r">(?![&>]| ?/dev/null| ?/tmp/)", words) else "nothing"
-    if _BUILDS_OR_TESTS.match(words):
+        return "unknown" if _REDIRECTS_TO_A_FILE.search(words) else "nothing"
+    if _BUILDS.match(words) or ((runner := runner_of(words)) and runner.name != SCRIPT):
         return "rebuildable"
     return "lasting" if _LASTS.match(words) else "unknown"
+
+
+def seems_to_write_files(command: str) -> bool:
+    """Only the usual ways are known: a redirection, an editor such as `sed -i`, a move, or a script given inline."""
+    return bool(_WRITES_INLINE.search(command)) or any(
+        _EDITS.match(words) or (_ONLY_LOOKS.match(words) and _REDIRECTS_TO_A_FILE.search(words))
+        for words, _, _ in parts_of(command)
+    )

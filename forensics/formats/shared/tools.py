@@ -3,11 +3,13 @@
 import re
 
 from forensics.formats.shared.commands import reading_verb
+from forensics.formats.shared.verdicts import Printed
+from forensics.formats.shared.work import note_work
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, digest
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)", re.MULTILINE)
 _NAMES_A_FAILURE = re.compile(
     r"(?:Error|Exception):|\b(?:FAIL|FAILED|ERROR|[Ee]rror|[Ff]ailed|[Ff]atal|denied|[Cc]annot|timed out|not found)\b"
     r"|No such file"
@@ -35,9 +37,12 @@ class Toolbox:
         self, log: Log, place: Place, call_id: str, tool: str | None, arguments: Json, reply: str | None
     ) -> Event:
         effect, target = self.effect_and_target(tool, arguments)
-        return log.add(
+        call = log.awaited[call_id] = log.add(
             place, "tool_called", call_id, parent=reply, name=tool, status=effect, text=target, digest=digest(arguments)
         )
+        if effect == "write" and target and ", " in target:
+            call.files = patched_files(_patch_among(arguments))
+        return call
 
     def effect_and_target(self, tool: str | None, arguments: Json) -> tuple[str, str | None]:
         target = None
@@ -47,15 +52,18 @@ class Toolbox:
                 break
         effect = self.effects.get(tool or "", "other")
         if effect == "write":
-            patches = [target] if target else [value for value in arguments.values() if type(value) is str]
-            return effect, patched_files("\n".join(patches)) or target
+            return effect, ", ".join(patched_files(target or _patch_among(arguments))) or target
         if effect == "run" and target and (verb := reading_verb(target)):
             effect = "wait" if verb == "sleep" else "read"
         return effect, target or _summary(arguments)[:SHORT_TEXT] or None
 
 
-def patched_files(patch: str) -> str:
-    return ", ".join(dict.fromkeys(_PATCHED_FILE.findall(patch)))
+def patched_files(patch: str) -> list[str]:
+    return list(dict.fromkeys(_PATCHED_FILE.findall(patch)))
+
+
+def _patch_among(arguments: Json) -> str:
+    return "\n".join(value for value in arguments.values() if type(value) is str)
 
 
 def _summary(value: object, depth: int = 4) -> str:
@@ -68,13 +76,26 @@ def _summary(value: object, depth: int = 4) -> str:
 
 
 def add_result(
-    log: Log, place: Place, call_id: str, outcome: str, output: str, exit_code: float | None = None
+    log: Log,
+    place: Place,
+    call_id: str,
+    outcome: str,
+    output: str,
+    exit_code: float | None = None,
+    printed: Printed | None = None,
 ) -> Event:
-    """Only a failure's reason is kept: a success can be re-read from the source, and is most of a log's bulk."""
+    """Only a failure's reason is kept: a success can be re-read from the source, and is most of a log's bulk.
+
+    `printed` is for a program that knows more of a command than `output` and `exit_code` say.
+    """
     text = None if outcome == "ok" else output[:SHORT_TEXT]
     if outcome == "error":
         text = _reason(output) or (f"Exit code {exit_code:.0f}" if exit_code else text)
-    return log.add(place, "tool_result", call_id, status=outcome, text=text, digest=digest(output), amount=exit_code)
+    result = log.add(place, "tool_result", call_id, status=outcome, text=text, digest=digest(output), amount=exit_code)
+    call = log.awaited.pop(call_id, None)
+    if call and (call.status == "run" or call.files or log.unfinished_checks):
+        note_work(log, call, result, printed or Printed(output, exit_code))
+    return result
 
 
 def _reason(output: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from forensics.formats.claude import markers
 from forensics.formats.claude.content import Content
+from forensics.formats.claude.printed import exit_code_in_summary
 from forensics.formats.claude.transcript.attendance import was_attended
 from forensics.formats.claude.transcript.queue import QueuePairing
 from forensics.formats.claude.transcript.queue_records import QueueRecords
@@ -12,6 +13,7 @@ from forensics.formats.claude.transcript.restarts import Restarts
 from forensics.formats.claude.transcript.starts import StartEvidence
 from forensics.formats.shared.forms import has_machines_form
 from forensics.formats.shared.tracker import PERSON, Author
+from forensics.formats.shared.work import note_background_exit
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, digest, mapping, mappings, moment, number, prose, release, sequence, string
@@ -290,6 +292,7 @@ class Thread:
             result, call_id = markers.tag("result", text) or "", markers.tag("tool-use-id", text)
             error = result[:SHORT_TEXT] if markers.reads_as_api_error(result) else None
             self.log.add(place, "task_ended", task_id, parent=call_id, status=outcome, text=error)
+            note_background_exit(self.log, place, task_id, exit_code_in_summary(markers.tag("summary", text) or ""))
 
     def _stop_hooks(self, place: Place, record: Json) -> None:
         """`hookErrors` holds deliberate blocks too. A block is fed back to the model; a failure is not."""

@@ -1,0 +1,151 @@
+"""What a call did, taken from its result while that is at hand: tests that ran, commits, pushes and patched files.
+
+call, result with a summary                       a check and its verdict
+call, result "still running as X", call on X      the later result goes on with the same check
+call that writes to a file, call that reads it    likewise
+"""
+
+import re
+
+from forensics.formats.shared.commands import reach_of_part
+from forensics.formats.shared.shell import Part, decides_exit_code, parts_of
+from forensics.formats.shared.verdicts import Printed, Verdict, plain_text, runs_among, verdict_of
+from forensics.model.events import SHORT_TEXT, Event, Log
+from forensics.model.places import Place
+
+# Nearly every command is turned away by this one search. A new runner's name must match it.
+MAY_BE_OF_INTEREST = re.compile(
+    r"test|Test|spec|jest|mocha|e2e|bats|[tn]ox|nose|[pP]est|ginkgo|cypress|karma|npm t\b|cargo [tl]|tap|ava\b"
+    r"|commit|push|verify|validate|check|make|just|mvn|preflight|quality|coverage|ci\b"
+)
+_PRINTS_A_RECORD = re.compile(
+    r"(?:cat|head|tail|grep|rg|sed|nl|less|curl|gh|(?:docker|kubectl) logs|git (?:show|diff)) "
+)
+_LOG_FILE = re.compile(r"(?:> ?|^tee (?:-a )?)(?!&|/dev/)(?:\S*/)?([\w.-]{5,})(?: |$)")
+_GIT = re.compile(r"git(?: -[Cc] \S+| --\S+)* (commit|push|stash)(?: |$)(?!.*--(?:dry-run|help)|pop|apply|list|drop)")
+_GIT_SUCCEEDED = {
+    "commit": re.compile(r"\n(\[[^\]\n]+ [0-9a-f]{7,40}\] .*)"),
+    "push": re.compile(r"\n(?:\+ )?((?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\* \[new \w+\]) +\S+ -> .*|- \[deleted\] .*)"),
+}
+_FETCHED = re.compile(r"\nFrom \S+(?:\n.* -> .*)+")
+_GIT_DID_NOTHING = re.compile(
+    r"\n(?:fatal|error): |nothing (?:added )?to commit|no changes added|Everything up-to-date|rejected\]|script failed"
+)
+_MOST_KEPT_OF_A_RUN = 50_000
+_MOST_UNFINISHED = 20
+
+
+def note_work(log: Log, call: Event, result: Event, printed: Printed) -> None:
+    if result.status == "ok":
+        for path in call.files:
+            log.add(result.place, "file_patched", call.id, text=path).agent = call.agent
+    if call.status == "run" and MAY_BE_OF_INTEREST.search(call.text or ""):
+        parts = parts_of(call.text or "")
+        if result.status in ("ok", "error"):
+            _note_git(log, call, result.place, parts, printed)
+        if _note_check(log, call, result.place, parts, printed):
+            return
+    if log.unfinished_checks and call.status != "write" and result.status in ("ok", "error"):
+        _go_on_with_a_check(log, call, result.place, printed)
+
+
+def note_background_exit(log: Log, place: Place, name: str, exit_code: int | None) -> None:
+    """For a program that reports a background command's end by itself."""
+    if name in log.unfinished_checks and exit_code is not None:
+        call, text = log.unfinished_checks[name]
+        parts = parts_of(call.text or "")
+        verdict = verdict_of(parts, runs_among(parts), Printed(text, exit_code))
+        if verdict.word != "unknown":
+            _add_check(log, place, call, parts, verdict)
+
+
+def note_checks_without_results(log: Log) -> None:
+    for call in log.awaited.values():
+        if call.status == "run" and MAY_BE_OF_INTEREST.search(call.text or ""):
+            parts = parts_of(call.text or "")
+            if runs_among(parts):
+                _add_check(log, call.place, call, parts, Verdict("unknown"))
+    log.awaited, log.unfinished_checks = {}, {}
+
+
+def _note_check(log: Log, call: Event, place: Place, parts: list[Part], printed: Printed) -> bool:
+    """Returns whether the call is a check."""
+    runs = runs_among(parts)
+    if not runs and not _may_run_tests(parts):
+        return False
+    verdict = verdict_of(parts, runs, printed)
+    if is_check := bool(runs or verdict.line):
+        _add_check(log, place, call, parts, verdict)
+    names = list(printed.running_as)
+    if runs:
+        files = [file[1] for part in parts[min(runs) :] if (file := _LOG_FILE.search(part.words))]
+        for name in files:
+            log.unfinished_checks.pop(name, None)  # the file no longer holds that run
+        names += files if verdict.word == "unknown" else []
+    _await_the_rest(log, call, names, printed.text if not printed.is_json else plain_text(printed))
+    return is_check
+
+
+def _may_run_tests(parts: list[Part]) -> bool:
+    """A hook or a script may. But a summary among the lines of an old log is no run."""
+    writes_a_log = any(_LOG_FILE.search(part.words) for part in parts)
+    if not writes_a_log and any(part.before != "|" and _PRINTS_A_RECORD.match(part.words) for part in parts):
+        return False
+    return any(reach_of_part(part.words) != "nothing" and not _PRINTS_A_RECORD.match(part.words) for part in parts)
+
+
+def _await_the_rest(log: Log, call: Event, names: list[str], text: str) -> None:
+    for name in names:
+        log.unfinished_checks[name] = call, text[-_MOST_KEPT_OF_A_RUN:]
+    for name in list(log.unfinished_checks)[:-_MOST_UNFINISHED]:
+        del log.unfinished_checks[name]
+
+
+def _go_on_with_a_check(log: Log, reader: Event, place: Place, printed: Printed) -> None:
+    target = reader.text or ""
+    # A shell's own exit code is that of `tail` or `sleep`. A tool that waits for a process gives that of the process.
+    is_poll = reader.status == "wait" and not target.lstrip().startswith("sleep")
+    names = [
+        name
+        for name in log.unfinished_checks
+        if name in target and (is_poll or not name.isdigit()) and re.search(rf"\b{re.escape(name)}\b", target)
+    ]
+    if len({log.unfinished_checks[name][0].id for name in names}) != 1:
+        return
+    call, earlier = log.unfinished_checks[names[0]]
+    parts, text = parts_of(call.text or ""), earlier + plain_text(printed)
+    exit_code = printed.exit_code if is_poll else None
+    running_as = printed.running_as if is_poll else ()
+    is_cut = is_poll and exit_code is None
+    whole = printed._replace(text=text, exit_code=exit_code, running_as=running_as, is_json=False, is_cut=is_cut)
+    verdict = verdict_of(parts, runs_among(parts), whole)
+    if verdict.word != "unknown":
+        _add_check(log, place, call, parts, verdict)
+    if exit_code is None:
+        _await_the_rest(log, call, [*names, *running_as], text)
+    else:
+        for name in names:
+            del log.unfinished_checks[name]
+
+
+def _add_check(log: Log, place: Place, call: Event, parts: list[Part], verdict: Verdict) -> None:
+    line = verdict.line and verdict.line[:SHORT_TEXT]
+    check = log.add(place, "check_ran", call.id, name="test", status=verdict.word, text=line)
+    check.agent, check.turn = call.agent, call.turn if place is call.place else log.turn
+    before_the_last_run = parts[: max(runs_among(parts), default=0)]
+    stashes = [part.words for part in before_the_last_run if part.words.startswith("git stash")]
+    check.detail = "stashed" if stashes and _GIT.match(stashes[-1]) else None
+
+
+def _note_git(log: Log, call: Event, place: Place, parts: list[Part], printed: Printed) -> None:
+    actions = {git[1]: index for index, part in enumerate(parts) if (git := _GIT.match(part.words))}
+    actions.pop("stash", None)
+    text = _FETCHED.sub("", plain_text(printed)) if actions else ""
+    for action, index in actions.items():
+        lines = _GIT_SUCCEEDED[action].findall(text)
+        for line in lines:
+            log.add(place, "git_ran", call.id, status=action, text=" ".join(line.split())[:SHORT_TEXT])
+        has_failed = printed.exit_code and not parts[index].after
+        if not (lines or has_failed or _GIT_DID_NOTHING.search(text)):
+            is_sure = printed.exit_code == 0 and decides_exit_code(parts, index)
+            log.add(place, "git_ran", call.id, status=action).detail = None if is_sure else "unconfirmed"
