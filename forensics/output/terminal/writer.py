@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.segment import Segment, Segments
+from rich.table import Table
 from rich.text import Text
 
 from forensics.formats.registry import engine_title
@@ -42,6 +43,16 @@ class Terminal:
     def prose(self, text: str, indent: int = 0, style: str = "", most_lines: int | None = None) -> None:
         for line in self._wrapped(text, indent, most_lines):
             self.line((" " * indent + line, style))
+
+    def table(self, table: Table, after_row: Callable[[int], None]) -> None:
+        """For a table with a heading and one line a row. Other lines can be written after each row."""
+        lines = self._console.render_lines(table, self._console.options.update_width(self.columns), pad=False)
+        for number, segments in enumerate(lines, -1):
+            text = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            text.rstrip()
+            self._console.print(text, soft_wrap=True)
+            if number >= 0:
+                after_row(number)
 
     def height_of(self, draw: Callable[[], None]) -> int:
         """How many lines `draw` would write."""
@@ -131,7 +142,3 @@ def shortened(text: str, columns: int) -> str:
     """On one line, and no wider than that."""
     shown = printable(text[: 4 * max(columns, 1)])
     return shown if cell_len(shown) <= columns else set_cell_size(shown, max(columns - 1, 0)).rstrip() + "…"
-
-
-def padded(text: str, columns: int) -> str:
-    return set_cell_size(shortened(text, columns), columns)
