@@ -19,6 +19,10 @@ from forensics.support.times import has_date, iso
 if TYPE_CHECKING:
     from forensics.store.frames import Frames
 
+_WORDS_PRESENT = """
+SELECT unnest([kind, kind || ':' || status]) AS word FROM (SELECT DISTINCT kind, status FROM events)
+UNION SELECT unnest(shows) FROM logs
+"""
 _SESSIONS = "SELECT *, epoch_ms(started_at) AS started, epoch_ms(ended_at) AS ended FROM sessions"
 _CHANGES_OF_RELEASE = """
 SELECT session_id, list(event_id ORDER BY event_id) AS events, list(record_version ORDER BY event_id) AS versions
@@ -41,8 +45,8 @@ class Outcome:
             row["session_id"]: _session(row, self._changes.get(row["session_id"]))
             for row in warehouse.select(_SESSIONS)
         }
-        kinds = {row["kind"] for row in warehouse.select("SELECT DISTINCT kind FROM events")}
-        rules = [rule for rule in rules if not rule.only_with or not kinds.isdisjoint(rule.only_with)]
+        present = {row["word"] for row in warehouse.select(_WORDS_PRESENT)}
+        rules = [rule for rule in rules if not rule.only_with or not present.isdisjoint(rule.only_with)]
         _prepare(warehouse, rules)
         answers = [(rule, run_rule(warehouse, rule, most_controls)) for rule in rules]
         rows = (row for _, said in answers for row in (*said.faults, *said.controls))

@@ -151,7 +151,7 @@ def _check_words(rule: Rule) -> None:
         raise ValueError(f"`blame` must be one of {', '.join(BLAMES)}")
     if unknown := [need for need in rule.needs if need not in CAPABILITIES]:
         raise ValueError(f"it needs {unknown[0]!r}, which is not one of {', '.join(CAPABILITIES)}")
-    if unknown := [kind for kind in rule.only_with if kind not in KINDS]:
+    if unknown := [word for word in rule.only_with if word.partition(":")[0] not in (*KINDS, *CAPABILITIES)]:
         raise ValueError(f"`only_with` names {unknown[0]!r}, which is not a kind of event")
 
 

@@ -2,7 +2,7 @@
 title = "A Stop also killed background work"
 harm = "dropped"
 needs = ["tasks", "interrupts"]
-only_with = ["interrupt_requested", "interrupt_acknowledged", "interrupt_noted", "message_sent"]
+only_with = ["interrupt_requested", "interrupt_acknowledged", "interrupt_noted", "message_sent:now"]
 summary = "A {means} {aim} {verb} {work}, which nobody asked to stop."
 headline = "A {means} {aim} also kills background work"
 expected = "Stopping a turn leaves background work running, or says what else it stopped."

@@ -2,7 +2,7 @@
 title = "The context was compacted again and again"
 harm = "waste"
 needs = ["compactions"]
-only_with = ["compaction"]
+only_with = ["compaction:auto", "compaction:gave_up"]
 preview = true
 summary = "{what}."
 expected = "A compaction frees enough room for the work to go on."

@@ -27,6 +27,15 @@ WITH empty_turns AS (
     WHERE author IS DISTINCT FROM 'person' AND author IS DISTINCT FROM 'task' AND ended IS NOT NULL
     WINDOW log AS (PARTITION BY log_id ORDER BY turn)
 ),
+-- A log that leaves calls out makes ordinary work look like a loop.
+talkative_turns AS (
+    SELECT log_id, turn
+    FROM replies
+    ANTI JOIN logged_calls USING (log_id, reply_id)
+    SEMI JOIN (SELECT log_id FROM logs WHERE list_has_all(shows, ['tools', 'replies'])) USING (log_id)
+    GROUP BY ALL
+    HAVING count(*) >= $rounds - 1
+),
 rounds AS (
     SELECT session_id, log_id, started AS event_id, started_at AS time, turn_id AS id, true AS is_turn,
         count(*) FILTER (NOT follows_on) OVER (PARTITION BY log_id ORDER BY turn) AS run
@@ -35,9 +44,8 @@ rounds AS (
     SELECT session_id, log_id, event_id, time, coalesce(id, seq::VARCHAR) AS id, false AS is_turn,
         count(*) FILTER (kind <> 'reply') OVER (PARTITION BY log_id ORDER BY event_id) AS run
     FROM events
+    SEMI JOIN talkative_turns USING (log_id, turn)
     WHERE agent IS NULL AND kind IN ('reply', 'tool_called', 'turn_started', 'message_delivered', 'hook_blocked')
-        -- A log that leaves calls out makes ordinary work look like this.
-        AND log_id IN (SELECT log_id FROM logs WHERE list_has_all(shows, ['tools', 'replies']))
     QUALIFY kind = 'reply'
 )
 SELECT

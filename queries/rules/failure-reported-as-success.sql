@@ -2,7 +2,7 @@
 title = "A failed turn was labelled a success"
 harm = "waste"
 needs = ["turn_results", "api_errors"]
-only_with = ["turn_ended"]
+only_with = ["turn_ended:failed"]
 summary = "Turn {turn} failed with {error}, and the result's subtype is `success`."
 expected = "A result's subtype says that the turn failed when it did."
 why = "A host or a CI job that reads only the subtype goes green with no work done."

@@ -2,16 +2,17 @@
 title = "The model was silent for minutes, until it was stopped"
 harm = "waste"
 needs = ["replies", "clock"]
+only_with = ["interrupt_noted"]
 summary = "After {cause}, nothing happened for {wait}, until the turn was stopped."
 expected = "A request that hangs is timed out and retried."
 why = "The session looks busy while nothing is being done."
 remedy = "Press Stop and ask the model to continue."
 absent = "a retry, a compaction or a restart that would explain the wait"
 blame = "provider"
-undecided = "A long silence that ends by itself, or that lasts for hours, may be a computer that was asleep."
+undecided = "A silence that lasts for hours may be a computer that was asleep."
 look_alikes = [
     "A long reply or long thinking.",
-    "A computer that was asleep. That is undecided.",
+    "A computer that was asleep. A silence that ends by itself is not reported.",
     "A call that is still open.",
 ]
 references = [
@@ -23,26 +24,31 @@ references = [
 [settings]
 seconds = 300          # how long a silence counts
 asleep_seconds = 7200  # a longer one is put down to a computer that slept
-tokens_per_second = 10 # the slowest pace at which a long reply explains it
+tokens_per_second = 10 # the slowest pace at which a reply that had begun explains it
 */
 SELECT
-    session_id,
-    own_id(session_id, coalesce(record_id, id, seq::VARCHAR)) AS subject,
-    if(kind = 'reply' OR silent_seconds > $asleep_seconds, 'undecided', 'suspected') AS confidence,
+    s.session_id,
+    own_id(s.session_id, coalesce(s.record_id, s.id, s.seq::VARCHAR)) AS subject,
+    if(silent_seconds > $asleep_seconds, 'undecided', 'suspected') AS confidence,
     true AS on_screen,
-    if(previous_kind = 'api_retry', 'a failed request was retried', 'a tool returned') AS cause,
+    CASE previous_kind
+        WHEN 'api_retry' THEN 'a failed request was retried' WHEN 'reply' THEN 'the model began to think'
+        ELSE 'a tool returned'
+    END AS cause,
     duration(silent_seconds) AS wait,
     'The computer may have been asleep, or the model thinking. The log cannot tell.' AS doubt,
     previous AS searched_from,
-    event_id AS searched_to,
+    s.event_id AS searched_to,
     [
-        cite('waiting', previous, cause || ', so the model owed a reply'),
-        cite('stopped', event_id, 'the turn was stopped after ' || wait)
+        cite('waiting', previous, cause || ', and a reply was owed'),
+        cite('stopped', s.event_id, 'the turn was stopped after ' || wait)
     ] AS evidence
-FROM _steps AS s
-ANTI JOIN (SELECT * FROM logged_calls WHERE result IS NULL) AS unanswered
-    ON unanswered.log_id = s.log_id AND unanswered.turn = s.turn AND unanswered.agent IS NOT DISTINCT FROM s.agent
-        AND unanswered.called < s.event_id AND s.kind = 'interrupt_noted'
-WHERE (previous_kind = 'api_retry' OR (previous_kind = 'tool_result' AND previous_status IN ('ok', 'error')))
-    AND (kind = 'reply' OR (kind = 'interrupt_noted' AND agent IS NULL))
-    AND silent_seconds > $seconds + coalesce(amount, 0) / $tokens_per_second
+FROM (SELECT * FROM _steps WHERE kind = 'interrupt_noted' AND agent IS NULL) AS s
+JOIN events AS before ON before.event_id = previous
+ANTI JOIN (SELECT * FROM logged_calls WHERE result IS NULL AND agent IS NULL) AS unanswered
+    ON unanswered.log_id = s.log_id AND unanswered.turn = s.turn AND unanswered.called < s.event_id
+WHERE CASE previous_kind
+    WHEN 'api_retry' THEN silent_seconds > $seconds
+    WHEN 'tool_result' THEN previous_status IN ('ok', 'error') AND silent_seconds > $seconds
+    WHEN 'reply' THEN before.text IS NULL AND silent_seconds > $seconds + before.amount / $tokens_per_second
+END

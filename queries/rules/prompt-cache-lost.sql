@@ -31,7 +31,12 @@ WITH openings AS (
             AND max(cached_tokens) OVER (PARTITION BY log_id ORDER BY reply) - cached_tokens >= $tokens,
             false) AS missed
     FROM replies
-    WHERE agent IS NULL AND context_tokens > 0
+    WHERE agent IS NULL AND context_tokens > 0 AND log_id IN (
+        SELECT log_id FROM replies
+        WHERE previous_context_tokens - cached_tokens >= $tokens
+        GROUP BY log_id, cached_tokens
+        HAVING count(*) >= $turns
+    )
     QUALIFY reply = min(reply) OVER (PARTITION BY log_id, turn)
 ),
 runs AS (SELECT *, count(*) FILTER (NOT missed) OVER (PARTITION BY log_id ORDER BY reply) AS run FROM openings)

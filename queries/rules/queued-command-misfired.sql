@@ -2,7 +2,7 @@
 title = "A queued command was sent to the model as text"
 harm = "waste"
 needs = ["queue", "history"]
-only_with = ["message_queued"]
+only_with = ["message_delivered:as_text"]
 summary = "The command {command} was queued, and then given to the model as a prompt instead of being run."
 expected = "A slash command runs as a command, whether or not it had to wait."
 why = "The command did not run, and the model may answer as if it had."

@@ -2,6 +2,7 @@
 title = "The model was told that the user refused, and nobody did"
 harm = "waste"
 needs = ["tools", "rejections"]
+only_with = ["tool_result:denied"]
 preview = true
 summary = "{call} came back as the user's refusal, though nobody was asked and nothing was stopped."
 headline = "Tool calls are cancelled in the user's name, with no prompt and no Stop"

@@ -2,6 +2,7 @@
 title = "Every prompt fails in the same way"
 harm = "unfinished"
 needs = ["api_errors"]
+only_with = ["api_error:request", "reply:placeholder"]
 summary = "{prompts} in a row {failed}.{poison}"
 expected = "The engine does not keep sending a history that the API has refused."
 why = "Something in the history or the settings is refused on every request, so the session cannot go on."

@@ -2,7 +2,7 @@
 title = "A subagent died, but was reported as completed"
 harm = "false_belief"
 needs = ["tasks", "api_errors"]
-only_with = ["task_ended"]
+only_with = ["task_ended:completed"]
 summary = "{subagent} ended on {error}, yet it was reported as completed."
 expected = "A subagent that ends on an API error is reported as failed."
 recurrence = "{count} subagents that began together ended in this way."
@@ -21,7 +21,7 @@ references = [
 ]
 */
 WITH last_words AS (
-    SELECT max(event_id) AS event_id FROM _steps
+    SELECT max(event_id) AS event_id FROM events
     WHERE agent IS NOT NULL AND kind IN ('reply', 'api_error')
         AND log_id IN (SELECT log_id FROM logs WHERE list_contains(shows, 'replies'))
     GROUP BY log_id, agent
@@ -29,7 +29,9 @@ WITH last_words AS (
 endings AS (
     SELECT t.session_id, task_id, arg_min(s, s.event_id) AS last
     FROM (SELECT *, unnest([task_id, call_id]) AS agent FROM tasks WHERE completed IS NOT NULL) AS t
-    JOIN (SELECT * FROM _steps SEMI JOIN last_words USING (event_id)) AS s USING (session_id, agent)
+    JOIN (
+        SELECT event_id, session_id, agent, time, kind, status, text FROM events SEMI JOIN last_words USING (event_id)
+    ) AS s USING (session_id, agent)
     GROUP BY ALL
 )
 SELECT

@@ -34,6 +34,10 @@ WITH marked AS (
         recurs AND NOT waits AND outcome IN ('ok', 'error', 'denied') AS is_repeat,
         if(signature = lag(signature) OVER turn, lag(called) OVER turn, NULL) AS twin
     FROM logged_calls
+    SEMI JOIN (
+        SELECT log_id, turn FROM logged_calls GROUP BY log_id, turn, input_digest HAVING count(*) >= $repeats
+    ) AS repetitive
+        ON repetitive.log_id = logged_calls.log_id AND repetitive.turn IS NOT DISTINCT FROM logged_calls.turn
     WINDOW turn AS (PARTITION BY log_id, agent, turn ORDER BY called)
 ),
 runs AS (

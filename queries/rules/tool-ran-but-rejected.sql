@@ -2,6 +2,7 @@
 title = "A tool ran, but the model was told that it was rejected"
 harm = "hidden_effects"
 needs = ["tools", "rejections"]
+only_with = ["tool_result:rejected"]
 summary = "{call} {ran} before it was stopped, {told}."
 headline = "{tool} is reported as rejected when it is stopped in mid-run"
 expected = """The result of a tool that was stopped in mid-run says that it had started, and that its effects are \

@@ -2,6 +2,7 @@
 title = "A turn did not get its closing result"
 harm = "dropped"
 needs = ["turn_results"]
+only_with = ["turn_results"]
 preview = true
 summary = "Turn {turn} has no closing result: {cause}."
 expected = "Every turn ends in one result, also when it fails."

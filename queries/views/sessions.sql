@@ -5,7 +5,7 @@ WITH activity AS (
         min(time) AS started_at,
         max(time) AS ended_at,
         count(*) AS events,
-        count(DISTINCT id) FILTER (name = 'person' AND starts_with(kind, 'message_')) AS prompts,
+        count(*) FILTER (kind IN ('message_queued', 'message_delivered') AND name = 'person') AS prompts,
         min(event_id) FILTER (name = 'person' AND starts_with(kind, 'message_') AND text <> '') AS typed,
         min(event_id) FILTER (name = 'command' AND starts_with(kind, 'message_') AND text <> '') AS commanded,
         max(event_id) FILTER (agent IS NULL AND (
