@@ -51,6 +51,7 @@ def _isolate(patch, home):
         patch.setenv(name, str(home))
     patch.setenv("FORENSICS_CACHE_DIR", str(home / "cache"))
     patch.setenv("FORENSICS_STATE_DIR", str(home / "state"))
+    patch.setenv("FORENSICS_DATA_DIR", str(home / "data"))
     patch.chdir(home)
 
 

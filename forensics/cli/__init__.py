@@ -7,9 +7,11 @@ import typer
 
 from forensics.cli import (
     cache,
+    dismiss,
     evidence,
     export,
     guard,
+    keep,
     record,
     report,
     reproduce,
@@ -37,6 +39,8 @@ _COMMANDS: list[Callable[..., None]] = [
     report.report,
     evidence.evidence,
     verify.verify,
+    keep.keep,
+    dismiss.dismiss,
     rules.rules,
     sql.sql,
     export.export,

@@ -1,12 +1,15 @@
 """Small pieces that several commands use."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from forensics.cli.output import console, note
+from forensics.errors import ForensicsError
 from forensics.support.text import location
 
 if TYPE_CHECKING:
@@ -23,6 +26,25 @@ def option(*names: str, help: str, metavar: str | None = None) -> Any:
 TextOrJson = Annotated[Literal["text", "json"], option("--format", help="Default: text.")]
 Redact = Annotated[bool, option("--redact", help="Replace all private text in the page, so that it can be shared.")]
 Open = Annotated[bool, option("--open", help="Open the page in a browser.")]
+
+
+def ids_and_paths(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A word that could be an id is one even if it exists, since a session's subagents are in a folder of its name."""
+
+    def is_path(word: str) -> bool:
+        could_be_an_id = re.fullmatch(r"last|[0-9a-f][0-9a-f-]{3,}", word)
+        return word == "-" or "/" in word or os.sep in word or (os.path.exists(word) and not could_be_an_id)
+
+    return [word for word in words if not is_path(word)], list(filter(is_path, words))
+
+
+def only_id(start: str, ids: Collection[str], noun: str, listing: str) -> str:
+    matches = [start] if start in ids else sorted(id for id in ids if start and id.startswith(start))
+    if not matches:
+        raise ForensicsError(f"No {noun}'s id begins with {start!r}. `{listing}` lists them.")
+    if len(matches) > 1:
+        raise ForensicsError(f"{len(matches)} ids begin with {start!r}: {', '.join(matches[:5])}. Give more of the id.")
+    return matches[0]
 
 
 def terminal_for(scan: "Scan", on: "Console | None" = None) -> "Terminal":

@@ -34,7 +34,9 @@ def evidence(
 
     require_unused(out)
     # The finding is asked for by id, so no setting may hide it.
-    scan = request.scan(select=(), ignore=(), min_severity="info", proven_only=False, suppress=())
+    scan = request.scan(
+        select=(), ignore=(), min_severity="info", proven_only=False, suppress=(), hides_dismissed=False
+    )
     if not any(is_known_as(finding, finding_id) for finding in scan.findings):
         first = workings_of(scan)  # standard input cannot be read a second time
         scan = run_scan((), replace(first.options, select=["all"]), discovery=first.discovery)

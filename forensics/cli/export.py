@@ -19,7 +19,7 @@ def export(
     """
     from forensics.query.export import export_among, write_export
 
-    scan = request.scan()
+    scan = request.scan(hides_dismissed=False)
     common.warn_of_problems(scan)
     replaces = export_among([str(out)])
     emit("".join(f"{path}\n" for path in write_export(scan, out)))

@@ -82,7 +82,7 @@ class Request:
 
     @cached_property
     def options(self) -> "Options":
-        """The settings file, overruled by the command line. Only a command with --baseline uses a baseline."""
+        """The settings file, overruled by the command line. Only `scan` has a baseline or is a gate."""
         from forensics.scanning.settings import settle_options
 
         given = dict(self.given)
@@ -91,7 +91,8 @@ class Request:
         options = settle_options(config, look_nearby=True, rules=rules, settings=thresholds, cache=cache, **given)
         for notice in options.notices:
             note(notice)
-        return options if "baseline" in given else replace(options, baseline=None)
+        options = replace(options, hides_dismissed=True)
+        return options if "baseline" in given else replace(options, baseline=None, fail_on=None)
 
     def scan(self, **overrides: Any) -> "Scan":
         from forensics.scanning.scan import run_scan, workings_of
@@ -115,6 +116,7 @@ class Request:
         """In each program's usual folder, if no path was given."""
         from forensics.formats.registry import usual_locations
         from forensics.scanning.scan import workings_of
+        from forensics.sources.kept import kept_folder
 
         empty = []
         for usual in () if self.paths else usual_locations():
@@ -124,6 +126,8 @@ class Request:
                 note(f"{usual.program}: {counted(files, 'file')} in {short_path(str(usual.folder))}")
             else:
                 empty.append(f"{short_path(str(usual.folder))} ({usual.program})")
+        if not self.paths and (kept := workings_of(scan).discovery.kept):
+            note(f"Kept: {counted(len(kept), 'file')} in {short_path(str(kept_folder()))}")
         if empty:
             note(f"There is nothing in {', '.join(empty)}.")
 

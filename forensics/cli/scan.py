@@ -54,7 +54,7 @@ def scan(
     if limit is not None and limit < 0:
         raise ForensicsError("--limit must be 0 or more.")
 
-    result = request.scan(baseline=None if update_baseline else baseline)
+    result = request.scan(baseline=None, hides_dismissed=False) if update_baseline else request.scan()
     if baseline and update_baseline:
         add_to_baseline(baseline, result.findings)
         note(f"Accepted {len(result.findings):,} findings into {baseline}")

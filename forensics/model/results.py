@@ -203,6 +203,8 @@ class Stats:
     """Record types and fields that no reader knows, with their counts."""
     files_unreadable: int
     """Files that may be logs, and that a problem kept from giving any session."""
+    findings_dismissed: int
+    """Hidden by `forensics dismiss`."""
 
 
 def anchor_of(step: Evidence) -> Anchor:

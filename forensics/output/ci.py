@@ -61,7 +61,8 @@ def job_summary(scan: Scan) -> tuple[str, list[Finding]]:
 
 
 def _totals(scan: Scan) -> str:
-    accepted = f" ({scan.stats.findings_suppressed:,} more hidden)" if scan.stats.findings_suppressed else ""
+    hidden = scan.stats.findings_suppressed + scan.stats.findings_dismissed
+    accepted = f" ({hidden:,} more hidden)" if hidden else ""
     return f"{counted(len(scan.findings), 'finding')} in {counted(scan.stats.sessions, 'session')}{accepted}"
 
 

@@ -47,6 +47,8 @@ class Options:
     settings: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     suppress: Sequence[Suppression] = ()
     baseline: Path | None = None
+    hides_dismissed: bool = False
+    """Only commands do. A program that calls the API, such as a host's test, gets the same findings for every user."""
     require: Sequence[str] = ()
     fail_on: str | None = None
     cache: bool = True
@@ -96,6 +98,9 @@ class Selection:
     def wants_finding(self, finding: Finding) -> bool:
         is_sure_enough = finding.confidence == "proven" or not self.options.proven_only
         return is_sure_enough and is_at_least(finding.severity, self.options.min_severity)
+
+    def fails_the_gate(self, finding: Finding) -> bool:
+        return is_at_least(finding.severity, self.options.fail_on or "")
 
     def suppresses(self, finding: Finding) -> bool:
         return any(suppression.matches(finding) for suppression in self.options.suppress)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from forensics.errors import ForensicsError
+from forensics.ingest.kept_copies import choose
 from forensics.ingest.preview import preview
 from forensics.judging.rule import Rule
 from forensics.model.places import Source
@@ -36,6 +37,11 @@ class Plan:
         self._changed: set[Source] = set()
         self._without_rows: set[Unit] = set()
         self._add_files(discovery, discovery.files)
+        if discovery.kept:
+            copies, cut_short = choose(self.ties, discovery.kept)
+            self.ties = {source: ties for source, ties in self.ties.items() if source not in cut_short}
+            self._parts_of = {file: parts for file, parts in self._parts_of.items() if cut_short.isdisjoint(parts)}
+            self._add_files(discovery, copies)
         self.ties = dict(sorted(self.ties.items(), key=lambda pair: pair[0].path))
 
     def run(self, jobs: int | None, scheduler: str | None, progress: Progress | None) -> None:

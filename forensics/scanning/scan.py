@@ -18,6 +18,7 @@ from forensics.scanning.attribution import attributed_findings, attributed_sessi
 from forensics.scanning.baseline import read_baseline
 from forensics.scanning.options import Options, Selection
 from forensics.scanning.plan import Plan, Progress
+from forensics.scanning.seen import DISMISSED, Seen
 from forensics.scanning.stamps import readers_stamp
 from forensics.scanning.totals import Inputs
 from forensics.scanning.units import Ties, Unit, UnitReading
@@ -43,6 +44,8 @@ class Workings:
     """The rows that are not in the index, by `UnitRows.key`."""
     unfiltered: list[Finding]
     """With the findings that options hide, for counts that must not depend on what is shown."""
+    dismissed: set[str]
+    """The ids of those that the user has dismissed."""
     not_read_whole: list[str]
     """The files in which a fault could lie unread. While there are any, no gate passes."""
     warnings: list[str]
@@ -123,8 +126,10 @@ def run_scan(
     merged = attributed_findings(merged, sessions)
     covered, trouble = coverage(selection.rules.values(), sessions), index.manifest.trouble
     unread = inputs.not_read_whole(wanted)
+    selected = [f for f in merged if selection.is_in_period(f) and selection.wants_finding(f)]
+    dismissed = _dismissed_among(merged, selection)
     scan = Scan(
-        findings=[f for f in merged if selection.is_in_period(f) and selection.wants_finding(f)],
+        findings=[finding for finding in selected if finding.id not in dismissed],
         coverage=covered,
         problems=inputs.problems,
         stats=Stats(
@@ -139,6 +144,7 @@ def run_scan(
             formats=dict(sorted(Counter(inputs.formats.values()).items())),
             unknown=dict(sorted(inputs.unknown.items())),
             files_unreadable=inputs.unreadable,
+            findings_dismissed=sum(finding.id in dismissed for finding in selected),
         ),
         sessions=sessions,
         unmet=_unmet([entry for entry in covered if entry.rule in selection.required], unread),
@@ -151,12 +157,19 @@ def run_scan(
             ties=plan.ties,
             segments_in_memory=plan.segments_in_memory,
             unfiltered=merged,
+            dismissed=dismissed,
             not_read_whole=unread,
             warnings=[*filter(None, [trouble]), *inputs.warnings],
             discovery=discovery,
         ),
     )
     return hiding(scan, lambda finding: selection.suppresses(finding) or proof_of(finding).ids & accepted)
+
+
+def _dismissed_among(findings: list[Finding], selection: Selection) -> set[str]:
+    """One person's dismissal has no say in a gate, so a finding that fails it stays."""
+    seen = Seen.stored(DISMISSED) if findings and selection.options.hides_dismissed else Seen()
+    return {finding.id for finding in findings if seen.covers(finding) and not selection.fails_the_gate(finding)}
 
 
 def _unmet(required: list[Coverage], unread: list[str]) -> list[str]:

@@ -2,12 +2,15 @@
 
 The file holds no log text. It is only appended to, with a line for each of a finding's ids:
 
-    ID CONFIDENCE SEVERITY open|settled MARK     MARK says what the user did; `scan --new` writes `shown`
-    ID CONFIDENCE                                shown by 0.1.0, which kept no severity
+    ID CONFIDENCE SEVERITY open|settled shown                          by `scan --new`
+    ID CONFIDENCE SEVERITY open|settled dismissed FINDING RULE DATE    by `dismiss`; FINDING is the id that it went by
+    ID not dismissed                                                   takes back the lines above with that id and mark
+    ID CONFIDENCE                                                      shown by 0.1.0, which kept no severity
 """
 
+import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +18,7 @@ from forensics.errors import ForensicsError
 from forensics.model.results import SEVERITIES, Finding, Severity, is_at_least, proof_of
 from forensics.support.state import state_folder
 
-SHOWN = "shown"
+SHOWN, DISMISSED = "shown", "dismissed"
 
 
 class _State(NamedTuple):
@@ -32,6 +35,12 @@ class _State(NamedTuple):
         )
 
 
+class Line(NamedTuple):
+    id: str
+    state: _State
+    remarks: list[str]
+
+
 class Seen:
     """Findings, each with the states in which it was seen. A finding is known by any of its ids."""
 
@@ -40,14 +49,9 @@ class Seen:
 
     @classmethod
     def stored(cls, mark: str = SHOWN) -> "Seen":
-        """A damaged line is passed over, which only repeats a finding."""
         seen = cls()
-        for line in _file().read_text(errors="replace").splitlines() if _file().is_file() else ():
-            match line.split():
-                case [id, confidence] if mark == SHOWN:
-                    seen._states[id].add(_State(confidence, "high", "settled"))
-                case [id, confidence, severity, stage, own_mark] if own_mark == mark and severity in SEVERITIES:
-                    seen._states[id].add(_State(confidence, severity, stage))
+        for line in lines_marked(mark):
+            seen._states[line.id].add(line.state)
         return seen
 
     def add(self, finding: Finding) -> None:
@@ -60,12 +64,35 @@ class Seen:
         return any(state.is_as_bad_as(now) for id in proof_of(finding).ids for state in self._states.get(id, ()))
 
 
-def remember(findings: Iterable[Finding], mark: str = SHOWN) -> None:
-    lines = "".join(f"\n{id} {' '.join(_state_of(f))} {mark}" for f in findings for id in sorted(proof_of(f).ids))
+def lines_marked(mark: str) -> list[Line]:
+    """A damaged line is passed over, which only repeats a finding."""
+    lines: dict[str, list[Line]] = defaultdict(list)
+    for text in _file().read_text(errors="replace").splitlines() if os.path.isfile(_file()) else ():
+        match text.split():
+            case [id, confidence] if mark == SHOWN:
+                lines[id].append(Line(id, _State(confidence, "high", "settled"), []))
+            case [id, "not", own_mark] if own_mark == mark:
+                lines.pop(id, None)
+            case [id, confidence, severity, stage, own_mark, *remarks] if own_mark == mark and severity in SEVERITIES:
+                lines[id].append(Line(id, _State(confidence, severity, stage), remarks))
+    return [line for own in lines.values() for line in own]
+
+
+def remember(
+    findings: Iterable[Finding], mark: str = SHOWN, remarks: Callable[[Finding], Iterable[str]] = lambda _: ()
+) -> None:
+    _append(" ".join([id, *_state_of(f), mark, *remarks(f)]) for f in findings for id in sorted(proof_of(f).ids))
+
+
+def take_back(ids: Iterable[str], mark: str) -> None:
+    _append(f"{id} not {mark}" for id in sorted(ids))
+
+
+def _append(lines: Iterable[str]) -> None:
     try:
         _file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _file().open("ab", buffering=0) as file:  # one append, so that two scans at once lose nothing
-            file.write(lines.encode())
+            file.write("".join(f"\n{line}" for line in lines).encode())
     except OSError as error:
         raise ForensicsError(f"Cannot write {_file()}: {error.strerror}.") from None
 

@@ -16,6 +16,7 @@ from forensics.scanning.options import Options
 from forensics.scanning.scan import Scan, run_scan, workings_of
 from forensics.scanning.seen import Seen
 from forensics.sources.discover import STDIN
+from forensics.sources.kept import kept_folder
 
 _SECONDS_BETWEEN_TIDYINGS = 30
 _LIVE_FILES = 16
@@ -101,10 +102,12 @@ class _Logs:
 
 
 def _logs_among(changed: set[str], roots: Sequence[str]) -> set[str]:
-    skipped = {".git", *folders_without_logs()}
+    """A copy that `keep` has just made holds nothing new."""
+    skipped, kept = {".git", *folders_without_logs()}, str(kept_folder())
     return {
         path.removesuffix("-wal")
         for path in changed
+        if not path.startswith(kept)
         for root in roots
         if path.startswith(root) and skipped.isdisjoint(path[len(root) :].split(os.sep))
     }

@@ -19,6 +19,7 @@ from forensics.model.results import Problem
 from forensics.sources import limits
 from forensics.sources.archives import Allowance, unpack
 from forensics.sources.bundles import CHECKSUMS, EXCERPTS, is_bundle, renumbered
+from forensics.sources.kept import MANIFEST, KeptLog, read_manifest
 from forensics.sources.limits import MIB, Refused
 
 STDIN = "-"
@@ -33,6 +34,8 @@ class Discovery:
     ) -> None:
         self._skipped_folders, self._companion_of = {".git", "__MACOSX", *skipped_folders}, companion_of
         self.files: list[Source] = []
+        self.kept: dict[Source, KeptLog] = {}
+        """The copies in a kept folder. They are apart from `files`, because one is read only if its log is not."""
         self.named: set[str] = set()
         self.problems: list[Problem] = []
         self.skipped = 0
@@ -47,7 +50,7 @@ class Discovery:
         for path in dict.fromkeys(paths):
             self._add_named(path)
         self.files.sort(key=lambda source: source.path)
-        self.sizes |= {file.path: file.size for file in self.files}
+        self.sizes |= {file.path: file.size for file in (*self.files, *self.kept)}
 
     def unpack(self, archive: Source) -> list[Source]:
         """Its intact files, named `archive!member`."""
@@ -56,7 +59,7 @@ class Discovery:
             for name in self._outside_skipped_folders(archive, copies):
                 path, origin = f"{archive.path}!{printable_path(name)}", None if archive.is_piped else archive.origin
                 member = Source(path, copies[name], os.path.getsize(copies[name]), archive.stamp, archive=origin)
-                members.append(self._kept_apart(member, copies.get(_checksums_beside(name) or "")))
+                members.append(self._renumbered_if_needed(member, copies.get(_checksums_beside(name) or "")))
             self._unpacked[archive] = members
             self.sizes |= {member.path: member.size for member in members}
         return self._unpacked[archive]
@@ -91,7 +94,7 @@ class Discovery:
         kept = {folder for folder in names_in if not any(folder[: len(other)] == other for other in skipped)}
         return [name for name in names if tuple(name.split("/")[:-1]) in kept]
 
-    def _kept_apart(self, file: Source, checksums: str | None) -> Source:
+    def _renumbered_if_needed(self, file: Source, checksums: str | None) -> Source:
         """The excerpts of every bundle after the first are read from renumbered copies. `checksums` names a bundle."""
         if not (checksums and os.path.isfile(checksums)):
             return file
@@ -149,6 +152,8 @@ class Discovery:
                 self._problem(folder, f"The folder cannot be listed: {error.strerror}.")
                 continue
             names = {entry.name for entry in entries}
+            if MANIFEST in names and self._add_kept(folder):
+                continue
             if folder != root and (is_bundle(names) or _is_index(names)):
                 self.bundles_skipped += [printable_path(folder)] * is_bundle(names)
                 continue
@@ -165,6 +170,22 @@ class Discovery:
                 elif entry.name not in self._skipped_folders and self._is_new(entry.path, status):
                     folders.append(entry.path)
 
+    def _add_kept(self, folder: str) -> bool:
+        """False if its manifest cannot be used. Its copies are then read as any other files."""
+        try:
+            logs = read_manifest(Path(folder)).logs
+        except ForensicsError as error:
+            self._problem(os.path.join(folder, MANIFEST), str(error))
+            return False
+        for file, log in logs.items():
+            location = os.path.normpath(os.path.join(folder, file))
+            try:
+                if self._is_new(location, status := os.stat(location)):
+                    self.kept[self._source(location, status)] = log
+            except OSError as error:
+                self._problem(location, f"This kept copy cannot be read: {error.strerror}.")
+        return True
+
     def _is_new(self, location: str, status: os.stat_result) -> bool:
         identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(location)
         is_new = identity not in self._seen
@@ -172,18 +193,20 @@ class Discovery:
         return is_new
 
     def _add_file(self, location: str, status: os.stat_result) -> None:
-        if not self._is_new(location, status):
-            return
+        if self._is_new(location, status):
+            checksums = _checksums_beside(location.replace(os.sep, "/"))
+            self.files.append(self._renumbered_if_needed(self._source(location, status), checksums))
+
+    def _source(self, location: str, status: os.stat_result) -> Source:
         stamps = [_stamp(status)]
-        may_be_database = not location.endswith(".jsonl")
+        may_be_database = not location.endswith((".jsonl", ".gz"))
         if companion := os.path.realpath(location) + "-wal" if may_be_database else self._companion_of(location):
             try:
                 stamps.append(_stamp(os.stat(companion)))
             except OSError:
                 stamps.append("-")
         stamp = "+".join(stamps) if all(stamps) else ""
-        file = Source(printable_path(location), location, status.st_size, stamp)
-        self.files.append(self._kept_apart(file, _checksums_beside(location.replace(os.sep, "/"))))
+        return Source(printable_path(location), location, status.st_size, stamp)
 
     def _add_piped(self, pipe: BinaryIO, name: str) -> None:
         try:

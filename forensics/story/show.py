@@ -41,7 +41,14 @@ def scan_that_knows(scan: Scan, id: str) -> Scan:
     options = replace(
         workings.options, select=["all"], ignore=(), min_severity="info", proven_only=False, suppress=(), baseline=None
     )
-    return run_scan((), options, discovery=workings.discovery)
+    return run_scan((), replace(options, hides_dismissed=False), discovery=workings.discovery)
+
+
+def named_by(scan: Scan, id: str) -> tuple[Session, Finding | None]:
+    """The session or the finding that an id means, even one that the scan's options hide."""
+    if subject := _subject_of(scan_that_knows(scan, id), id):
+        return subject
+    raise ForensicsError(f"No session's or finding's id begins with {id!r}. If its log is elsewhere, add the path.")
 
 
 def _subject_of(scan: Scan, id: str) -> tuple[Session, Finding | None] | None:

@@ -14,7 +14,7 @@ from forensics.support.signals import signals_deferred
 MayReplace = bool | Callable[[Path], bool]
 """Whether a file that is already there may be replaced, or a function that tells from the file."""
 
-_DRAFT_PREFIX = ".forensics-draft-"
+DRAFT_PREFIX = ".forensics-draft-"
 
 
 def write_file(path: Path, content: str | bytes, *, may_replace: MayReplace = False, private: bool = True) -> None:
@@ -31,7 +31,7 @@ def write_file(path: Path, content: str | bytes, *, may_replace: MayReplace = Fa
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         old = target.stat() if not private and target.exists() else None
-        draft = target.with_name(_DRAFT_PREFIX + secrets.token_hex(4))
+        draft = target.with_name(DRAFT_PREFIX + secrets.token_hex(4))
         mode = 0o600 if private or old else 0o666
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             cleanup.callback(draft.unlink, missing_ok=True)
@@ -52,7 +52,7 @@ def write_files(folder: Path, *, may_replace: MayReplace = False) -> Iterator[Pa
         is_new = not folder.is_dir()
         beside = folder.resolve().parent if is_new else folder.resolve()
         beside.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=beside) as name:
+        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=beside) as name:
             draft, replaced = Path(name, "new"), Path(name, "old")
             draft.mkdir(mode=0o700)
             yield draft

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from forensics.formats.claude.advice import ADVICE
 from forensics.formats.claude.side.debug_lines import is_debug_log
 from forensics.formats.claude.typed import as_typed
-from forensics.formats.shared.program import Home, Program, application_folders, folder_from
+from forensics.formats.shared.program import Cleanup, Home, Program, application_folders, folder_from
 
 if TYPE_CHECKING:
     from forensics.formats.shared.allow_list import AllowList
@@ -42,10 +42,17 @@ def _homes() -> list[Home]:
     return homes
 
 
+def _cleanup() -> Cleanup:
+    from forensics.formats.claude.cleanup import cleanup
+
+    return cleanup()
+
+
 def _subagent_meta(location: str) -> str | None:
     """It names the call that launched the subagent."""
-    is_subagent = location.endswith(".jsonl") and "agent-" in location
-    return location.removesuffix(".jsonl") + ".meta.json" if is_subagent else None
+    name = location.removesuffix(".gz")
+    is_subagent = name.endswith(".jsonl") and "agent-" in name
+    return name.removesuffix(".jsonl") + ".meta.json" if is_subagent else None
 
 
 def _allow_list() -> "AllowList":
@@ -60,6 +67,7 @@ PROGRAM = Program(
     readers=_readers,
     allow_list=_allow_list,
     homes=_homes,
+    cleanup=_cleanup,
     bug_forms=Path(__file__).with_name("bug_forms.toml"),
     mechanisms=Path(__file__).with_name("mechanisms.toml"),
     repositories=("https://github.com/anthropics/",),

@@ -21,6 +21,17 @@ class Home(NamedTuple):
     """Glob patterns within it. Only logs are named, so that the credentials beside them are never opened."""
 
 
+class Cleanup(NamedTuple):
+    """A program deletes the logs in `folder` once they were last written `days` ago."""
+
+    folder: Path
+    days: float
+    setting: str
+    """The name of the setting that gives `days`."""
+    days_by_entrypoint: Mapping[str, float]
+    """For sessions that it treats differently."""
+
+
 def folder_from(variable: str, default: str) -> Path:
     return Path(os.path.expanduser(os.environ.get(variable) or default))
 
@@ -43,6 +54,8 @@ class Program(NamedTuple):
     """Imports what redaction keeps of its records."""
     homes: Callable[[], list[Home]] = list
     """Its usual folders. The first is the one to name when there are no logs."""
+    cleanup: Callable[[], Cleanup | None] = lambda: None
+    """When it deletes its own logs, by the user's present settings."""
     bug_forms: Path | None = None
     """A TOML file that describes the forms of its bug tracker."""
     mechanisms: Path | None = None

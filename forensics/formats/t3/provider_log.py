@@ -14,7 +14,7 @@ from forensics.formats.t3.hosted import HostedReader, path_within
 from forensics.model.places import Damage, Item, Place, Source
 from forensics.model.values import Json, mapping, string
 
-_ROTATION = re.compile(r"\.(\d{1,3})$")
+_ROTATION = re.compile(r"(?:\.(\d{1,3}))?(?:\.gz)?$")
 
 
 class ProviderLogReader(HostedReader):
@@ -110,7 +110,7 @@ class ProviderLogReader(HostedReader):
 
 def _rotation(source: Source) -> int:
     match = _ROTATION.search(source.path)
-    return int(match[1]) if match else 0
+    return int(match[1] or 0) if match else 0
 
 
 def _is_v2(record: Json) -> bool:

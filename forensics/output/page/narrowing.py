@@ -20,6 +20,7 @@ def _hidden(scan: Scan) -> str:
             is_at_least(f.severity, options.min_severity) for f in hidden
         ),
         "a baseline or a suppression": scan.stats.findings_suppressed,
+        "`forensics dismiss`": scan.stats.findings_dismissed,
         "`--since`": options.since,
         "`--until`": options.until,
     }

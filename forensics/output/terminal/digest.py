@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from forensics.model.results import SEVERITIES, Coverage, Finding
 from forensics.output.causes import Cause, by_harm, causes_of
-from forensics.output.terminal import scan_notes
+from forensics.output.terminal import reminders, scan_notes
 from forensics.output.terminal.hints import Hints
 from forensics.output.terminal.weeks import Weeks
 from forensics.output.terminal.writer import STYLES, Terminal, rule_label, shortened
@@ -123,6 +123,7 @@ class Digest:
         terminal, scan = self._terminal, self._scan
         for pattern in self._patterns:
             terminal.prose(pattern, style="yellow", most_lines=2)
+        reminders.warn_of_cleanup(terminal, scan, self._hints)
         has_bars = has_entries and any(self._weeks.bars(cause.findings) for cause in self._causes)
         shows_proofs = len(self._notable) <= _FEW
         info = sum(f.severity == "info" and not (shows_proofs and f.rule in self._asked_for) for f in scan.findings)
@@ -130,6 +131,7 @@ class Digest:
             f"{counted(info, 'finding')} of severity info {'is' if info == 1 else 'are'} only counted." if info else "",
             "--limit 0 lists every finding, and --select RULE narrows." if info or not shows_proofs else "",
             scan_notes.hidden_findings(scan, self._only_new),
+            reminders.dismissed_findings(scan),
             self._weeks.legend if has_bars else "",
             local_zone(finding.time for finding in self._notable),
         ]
@@ -158,8 +160,9 @@ class Digest:
         """Whether a rule's silence would be taken for an all-clear that the logs cannot give."""
         if gap.rule in self._asked_for:
             return True
+        stats = self._scan.stats
         is_mostly_blind = gap.sessions_not_checkable > gap.sessions_checked
-        seems_all_clear = not self._notable and not self._scan.stats.findings_suppressed
+        seems_all_clear = not (self._notable or stats.findings_suppressed or stats.findings_dismissed)
         return seems_all_clear and self._rules[gap.rule].severity == "high" and (is_mostly_blind or gap.undecided > 0)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from forensics.model.results import SEVERITIES, Finding
-from forensics.output.terminal import scan_notes
+from forensics.output.terminal import reminders, scan_notes
 from forensics.output.terminal.hints import Hints
 from forensics.output.terminal.writer import STYLES, Terminal, rule_label
 from forensics.scanning.scan import Scan, workings_of
@@ -23,12 +23,14 @@ def print_list(terminal: Terminal, scan: Scan, limit: int, hints: Hints, only_ne
         terminal.line()
     scan_notes.headline(terminal, scan, only_new)
     _count_by_rule(terminal, scan)
-    for aside in filter(None, [scan_notes.hidden_findings(scan, only_new), *_left_unread(scan)]):
+    hidden_ones = scan_notes.hidden_findings(scan, only_new), reminders.dismissed_findings(scan)
+    for aside in filter(None, [*hidden_ones, *_left_unread(scan)]):
         terminal.prose(aside, 2, "dim")
     if zone := local_zone(finding.time for finding in shown):
         terminal.prose(zone, 2, "dim")
     for pattern in [] if only_new else scan_notes.patterns_in(scan, terminal.names):
         terminal.prose(pattern, 2, "yellow")
+    reminders.warn_of_cleanup(terminal, scan, hints)
     terminal.line()
     _coverage(terminal, scan)
     scan_notes.list_problems(terminal, scan.problems, _PROBLEMS_SHOWN)

@@ -52,6 +52,14 @@ def obstacles_in_settings(project: Path) -> list[str]:
     return reasons
 
 
+def user_settings() -> Json:
+    return _read(settings_file())
+
+
+def managed_settings() -> Json:
+    return {name: value for path in _managed_files() for name, value in _read(path).items()}
+
+
 def session_without_hooks(last_run: float | None) -> list[str]:
     """Shows the effect of a cause that no file here shows, such as a policy in the Windows registry.
 
