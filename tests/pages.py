@@ -1,9 +1,10 @@
-"""Logs that strain a page, and a way to read a page's data without a browser."""
+"""Logs that strain a page or a digest, and a way to read a page's data without a browser."""
 
 import json
 import re
 
 from constructed import Transcript, busy
+from helpers import write
 
 
 def hung_up():
@@ -38,6 +39,38 @@ def five_lost():
     for _ in range(5):
         log.send("Deploy.").call().queue("enqueue", "Not that one.").result().wait(60).resume()
     return log
+
+
+def lose_a_message(log):
+    return log.send("Deploy.").call().queue("enqueue", "Wait.").result().wait(60).resume()
+
+
+def chat(log, prompts):
+    for number in range(prompts):
+        log.send(f"Step {number}.").reply()
+    return log
+
+
+def hit_a_limit(log):
+    return log.send("Go.").call().result().api_error("API Error: 429 You have reached your usage limit")
+
+
+def save(log, folder, cwd="/project/app"):
+    return write(folder / f"{log.session}.jsonl", [r | {"cwd": cwd} if "cwd" in r else r for r in log.records])
+
+
+def save_team(folder):
+    """Three people lose messages on one release, and hit a limit on another. One loses them on a third too."""
+    for number, owner in enumerate(("ana", "bo", "cy")):
+        logs = folder / owner / "claude"
+        save(chat(Transcript(version="2.1.240"), 100), logs)
+        for week in range(4):
+            log = lose_a_message(Transcript(version="2.1.250").wait(week * 7 * 86_400))
+            save(log, logs, cwd=f"/home/{owner}/shop/.claude/worktrees/w{week}")
+            save(hit_a_limit(Transcript(version="2.1.260")).send("Again.").reply(), logs)
+        for _ in range(4 * (number == 0)):
+            save(lose_a_message(Transcript(version="2.1.270")), logs, cwd="/home/ana/shop")
+    return folder
 
 
 def data_of(page):

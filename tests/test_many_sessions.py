@@ -6,7 +6,8 @@ import sys
 
 import pytest
 from constructed import Transcript, busy
-from helpers import COMMAND, only, run, scan_json, settle, write
+from helpers import COMMAND, only, run, scan_json, settle
+from pages import chat, hit_a_limit, lose_a_message, save, save_team
 
 import forensics
 from forensics.output.causes import causes_of
@@ -14,24 +15,6 @@ from forensics.query.rates import rates
 from forensics.scanning.attribution import repositories
 
 OLD, NEW = "2.1.240", "2.1.250"
-
-
-def lose_a_message(log):
-    return log.send("Deploy.").call().queue("enqueue", "Wait.").result().wait(60).resume()
-
-
-def chat(log, prompts):
-    for number in range(prompts):
-        log.send(f"Step {number}.").reply()
-    return log
-
-
-def hit_a_limit(log):
-    return log.send("Go.").call().result().api_error("API Error: 429 You have reached your usage limit")
-
-
-def save(log, folder, cwd="/project/app"):
-    return write(folder / f"{log.session}.jsonl", [r | {"cwd": cwd} if "cwd" in r else r for r in log.records])
 
 
 def test_a_finding_and_its_rate_belong_to_the_release_of_their_own_moment(tmp_path):
@@ -98,23 +81,8 @@ def test_a_worktree_belongs_to_its_repository(folder, repository):
     assert repositories([folder, "/home/a/shop"])[folder] == repository
 
 
-@pytest.fixture(scope="module")
-def team(tmp_path_factory):
-    """Three people lose messages on one release, and hit a limit on another. One loses them on a third too."""
-    folder = tmp_path_factory.mktemp("team")
-    for number, owner in enumerate(("ana", "bo", "cy")):
-        logs = folder / owner / "claude"
-        save(chat(Transcript(version=OLD), 100), logs)
-        for week in range(4):
-            log = lose_a_message(Transcript(version=NEW).wait(week * 7 * 86_400))
-            save(log, logs, cwd=f"/home/{owner}/shop/.claude/worktrees/w{week}")
-            save(hit_a_limit(Transcript(version="2.1.260")).send("Again.").reply(), logs)
-        for _ in range(4 * (number == 0)):
-            save(lose_a_message(Transcript(version="2.1.270")), logs, cwd="/home/ana/shop")
-    return folder
-
-
-def test_a_release_is_worse_only_if_several_owners_bear_it_out_and_never_for_a_limit(team):
+def test_a_release_is_worse_only_if_several_owners_bear_it_out_and_never_for_a_limit(tmp_path):
+    team = save_team(tmp_path)
     text = run("scan", team).out
     assert only(line for line in text.splitlines() if "is worse" in line) == (
         f"Claude Code {NEW} is worse for message-lost: 12 of 24 queued messages, with 3 owners hit, "

@@ -40,7 +40,7 @@ def test_it_opens_with_the_causes_that_matter(report, visit, screen):
     assert tab.evaluate("document.documentElement.scrollWidth") == SCREENS[screen]["viewport"]["width"]
     tab.locator("#digest summary").click()
     lost = tab.locator("#digest li", has_text="Not that one.")
-    for text in ("shop", "latest 2026-10-04 17:34", "Send it again"):
+    for text in ("shop", "Latest: 2026-10-04 17:34", "Send it again"):
         expect(lost).to_contain_text(text)
     lost.get_by_role("link", name="5 times in 1 session").click()
     expect(rows(tab)).to_have_count(5)

@@ -34,7 +34,7 @@ _BROKEN_SETUP = re.compile(
 )
 """Commands fail all day, as tests and linters are meant to. One that cannot even run is news."""
 _EXPECTED = re.compile(
-    r"\bno (?:matches|results|files) |\btests?\b.*\bfail|\bfail.*\btests?\b|assert|^exit code|\(no output\)",
+    r"\bno (?:matches|results|files) |\btests?\b.*\bfail|\bfail.*\btests?\b|assert|^exit code|\(no output\)|\b404\b",
     re.IGNORECASE,
 )
 _MARKUP = re.compile(r"</?\w+>")

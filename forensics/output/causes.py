@@ -7,23 +7,25 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from forensics.formats.registry import engine_title
 from forensics.judging.rule import Rule
 from forensics.model.results import SEVERITIES, Finding, Severity, ToolFailure, proof_of
 from forensics.query.rates import WorseRelease
 from forensics.support.text import counted
 
+_LONGEST_NAME = 70
 _CAUSES_IN_WORDS = {
     "limit": "a usage limit",
     "login": "an expired login",
     "network": "a connection error",
     "server": "a server error",
     "request": "a refused request",
+    "silence": "no reply",
+    "halted": "the harness",
 }
 _BLAMES_IN_WORDS = {
-    "engine": "the engine's fault",
-    "host": "the host's or the engine's fault",
-    "model": "the model's fault",
+    "engine": "from the engine",
+    "host": "from the host or the engine",
+    "model": "from the model",
     "provider": "from the provider",
     "setup": "from the user's set-up",
 }
@@ -79,7 +81,7 @@ class Cause:
         headlines = {proof_of(finding).headline for finding in self.findings}
         title = headlines.pop() if len(headlines) == 1 else rule.title
         is_named = not self.name or self.name in title or (title != rule.title and "{cause" in rule.headline)
-        return title if is_named else f"{title}: {self.name}"
+        return title if is_named else f"{title}: {self.name[:_LONGEST_NAME]}{'…' * (len(self.name) > _LONGEST_NAME)}"
 
 
 def causes_of(findings: Iterable[Finding]) -> list[Cause]:
@@ -98,10 +100,11 @@ def by_harm(finding: Finding) -> tuple[bool, int, bool]:
 
 
 def _by_importance(cause: Cause) -> tuple[int, ...]:
-    """What is only ever `low` follows the rest, however many people it hit."""
+    """First by the owners that it hit above `low`, so that a common nuisance does not bury one person's loss."""
     is_preview, severity, is_suspected = by_harm(cause.example)
+    harmed = {finding.owner for finding in cause.findings if finding.severity != "low"}
     owners, projects = max(cause.count_of("owner"), 1), max(cause.count_of("project"), 1)
-    return is_preview, cause.example.severity == "low", -owners, severity, -projects, is_suspected
+    return is_preview, -(len(harmed - {None}) or len(harmed)), severity, -owners, -projects, is_suspected
 
 
 def _shares(counts: Iterable[tuple[str, int]]) -> str:
@@ -118,8 +121,8 @@ def failure_in_words(failure: ToolFailure, names_owner: bool) -> str:
     )
 
 
-def release_in_words(worse: WorseRelease) -> str:
+def release_in_words(worse: WorseRelease, title: str) -> str:
     return (
-        f"{engine_title(worse.engine, worse.version)} is worse for {worse.rule}: {worse.rate}, with {worse.owners} "
+        f"{title} is worse for {worse.rule}: {worse.rate}, with {worse.owners} "
         f"owners hit, against {worse.elsewhere.count:,} of {worse.elsewhere.out_of:,} on other releases."
     )

@@ -87,7 +87,9 @@ class Redactor:
             if len(pieces) > 1 and words in (".", ":", ","):
                 continue
             if words:
-                space_before, space_after = pieces[index][0].isspace(), pieces[index][-1].isspace()
+                before, after = pieces[index - 1][-1:] if index else "", "".join(pieces[index + 1 : index + 2])[:1]
+                space_before = pieces[index][0].isspace() or before.isalnum()
+                space_after = pieces[index][-1].isspace() or after.isalnum()
                 pieces[index] = " " * space_before + self.word(words) + " " * space_after
             else:
                 pieces[index] = " " * bool(pieces[index])

@@ -2,12 +2,15 @@
 const data = JSON.parse($("#data").textContent);
 const sessions = new Map(data.sessions.map((session) => [session.id, session]));
 const findings = new Map(data.findings.map((finding) => [finding.id, finding]));
-const causeOf = new Map(data.causes.flatMap((cause) => cause.findings.map((id) => [id, cause.findings[0]])));
+const causeOf = new Map(data.causes.flatMap((cause) => cause.findings.map((id) => [id, cause])));
 const SEVERITIES = ["high", "medium", "low", "info"];
 
-const harmOf = (finding) => SEVERITIES.indexOf(finding.severity);
+// A rule in preview never leads.
+const rankOf = (finding) => data.rules[finding.rule].preview * SEVERITIES.length + SEVERITIES.indexOf(finding.severity);
+const byImportance = (a, b) => rankOf(a) - rankOf(b);
 const shortId = (finding) => finding.id.slice(0, 8);
-const findingsIn = (session) => data.findings.filter((finding) => finding.session === session.id);
+const previewChip = (finding) => data.rules[finding.rule].preview && chip("preview");
+const findingsIn = (session) => data.findings.filter((finding) => finding.session === session.id).sort(byImportance);
 const fragment = (kind, id) => `#${kind}/${encodeURIComponent(id)}`;
 const link = (kind, id, ...children) => el("a", { href: fragment(kind, id) }, ...children);
 const drawCommand = (session) =>

@@ -2,25 +2,44 @@
 const section = (title, ...content) => content.some(Boolean) && el("section", {}, el("h2", {}, title), ...content);
 const prose = (text) => text && el("p", {}, withCode(text));
 const notice = (...content) => el("div", { class: "notice" }, ...content);
-const copyLink = (kind, id) => copyButton(`Copy link to ${id}`, location.href.split(/[?#]/)[0] + fragment(kind, id));
+const copyLink = (kind, id) => copyButton(`Copy link to ${id}`, location.href.split("#")[0] + fragment(kind, id));
 const projectOf = (session) => session.project && el("span", { title: session.folder }, session.project);
 
-// The timeline and the story select each other's parts. `start` is called once both are on the page.
+// The timeline and the story select each other's parts. `start` is called once both are on the page,
+// with what `place` gave when the reader was last here.
 function telling(session, finding) {
   const drawing = drawingOf(session);
   const steps = finding ? stepsOf(finding, drawing) : [];
   const flags = drawing.story
     .flatMap((line) => line.findings.map((id) => ({ finding: findings.get(id), x: line.x })))
     .filter((flag) => flag.finding && flag.finding !== finding)
-    .sort((a, b) => harmOf(a.finding) - harmOf(b.finding));
+    .sort((a, b) => byImportance(a.finding, b.finding));
   const choose = (line) => [story, timeline].forEach((view) => view.select(line));
   const story = new Story(drawing.story, finding, steps, choose);
   const timeline = new Timeline(drawing, finding && { steps, gaps: finding.focus.gaps }, flags, choose);
-  const start = () => {
+  const search = new StorySearch(
+    drawing.story,
+    (lines) => [story, timeline].forEach((view) => view.mark(lines)),
+    choose,
+  );
+  const focus = finding ?? flags[0]?.finding;
+  const first = drawing.story.find((line) => line.findings.includes(focus?.id)) ?? drawing.story[0];
+  const start = ({ range, index = drawing.story.indexOf(first) } = {}) => {
+    const line = drawing.story[index];
+    Object.assign(timeline, { range, selected: line });
     timeline.draw();
-    if (story.first) story.select(story.first);
+    if (line) story.select(line);
   };
-  return { figure: timeline.node, story: section("The story", story.node), steps, start };
+  const place = () => ({ range: timeline.range, index: drawing.story.indexOf(story.selected) });
+  const parts = [
+    el("div", { class: "toolbar story-tools" }, search.parts, story.openAll),
+    story.node,
+    drawing.story.some((line) => line.is_cut) && [
+      el("p", { class: "small muted" }, "Long texts were cut to keep the page small. This prints them whole:"),
+      command(`forensics show ${session.quoted_id} ${session.quoted_logs} --full`),
+    ],
+  ];
+  return { figure: timeline.node, story: section("The story", ...parts), steps, start, place };
 }
 
 function references(urls) {
@@ -42,10 +61,13 @@ function findingHead(finding) {
   return [
     el("h1", { tabindex: -1 }, rule.title),
     facts(
-      [chip(finding.severity), " ", chip(finding.confidence), rule.preview && " ", rule.preview && chip("preview")],
+      [chip(finding.severity), " ", chip(finding.confidence)],
+      previewChip(finding),
       minuteOf(finding.time),
+      session.owner,
       projectOf(session),
       finding.engine,
+      finding.model,
       link("session", session.id, `session ${session.short}`),
       copyLink("finding", shortId(finding)),
     ),
@@ -89,7 +111,7 @@ function findingView(finding) {
       ),
     ),
   );
-  return { node, start: told?.start };
+  return { node, start: told?.start, place: told?.place };
 }
 
 function sessionView(session) {
@@ -100,12 +122,19 @@ function sessionView(session) {
     "article",
     {},
     el("h1", { tabindex: -1 }, `Session ${session.short}`),
-    facts(period, projectOf(session), session.engine, session.ending, copyLink("session", session.short)),
+    facts(
+      period,
+      session.owner,
+      projectOf(session),
+      session.engine,
+      session.ending,
+      copyLink("session", session.short),
+    ),
     session.prompt && el("p", { class: "summary one-line" }, session.prompt),
     told?.figure ?? notice("This session is not drawn on this page. To draw it:", command(drawCommand(session))),
     el(
       "div",
-      { class: "beside" },
+      { class: own.length ? "beside" : "beside stacked" },
       told?.story,
       section(
         own.length ? counted(own.length, "finding") : session.hidden ? "No findings shown" : "No findings",
@@ -117,8 +146,9 @@ function sessionView(session) {
             el(
               "li",
               {},
-              facts(chip(finding.severity), momentOf(finding.time)),
-              link("finding", finding.id, finding.summary),
+              facts(chip(finding.severity), previewChip(finding), momentOf(finding.time)),
+              link("finding", finding.id, finding.headline),
+              el("p", {}, finding.summary),
             ),
           ),
         ),
@@ -134,5 +164,5 @@ function sessionView(session) {
       ),
     ),
   );
-  return { node, start: told?.start };
+  return { node, start: told?.start, place: told?.place };
 }

@@ -14,6 +14,7 @@ function el(tag, attributes, ...children) {
 
 const chip = (word, text = word) => el("span", { class: `chip ${word}` }, text);
 const button = (label, click, attributes = {}) => el("button", { type: "button", click, ...attributes }, label);
+const iconButton = (sign, name, click) => button(sign, click, { "aria-label": name, title: name });
 const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
 const facts = (...parts) =>
   el(

@@ -12,12 +12,13 @@ function listenForGestures(node, { zoom, pan, point, tap, leave }) {
   const on = (names, listener) =>
     names.split(" ").forEach((name) => node.addEventListener(name, listener, { passive: false }));
 
-  // At the end of its range the chart lets the wheel scroll the page.
+  // The wheel alone scrolls the page. A trackpad's pinch arrives as the wheel with Ctrl.
   on("wheel", (event) => {
     const unit = event.deltaMode ? 30 : 1;
     const isSideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
-    if (isSideways ? pan(-event.deltaX * unit) : zoom(Math.exp((event.deltaY * unit) / 400), within(event)[0]))
-      event.preventDefault();
+    const isZoom = event.ctrlKey || event.metaKey;
+    if (isZoom) zoom(Math.exp((event.deltaY * unit) / 400), within(event)[0]);
+    if (isZoom || (isSideways && pan(-event.deltaX * unit))) event.preventDefault();
   });
   on("pointerdown", (event) => {
     hasDragged = pressed.size > 0;

@@ -1,6 +1,7 @@
 // The words and signs over a timeline, as elements of their own.
 const WIDEST_LABEL = 300;
 const NARROWEST_LABEL = 56;
+const SHORTEST_CUT_LABEL = 30;
 const SIGN = 15;
 
 const placed = (tag, className, { left, top, width, height }, ...children) => {
@@ -44,15 +45,14 @@ function markLabels(scene, centre) {
     .map((box) => {
       const text = nameOf(box.shape).slice(0, 80);
       const wanted = Math.min(textWidth(text) + 7, WIDEST_LABEL, scene.width * 0.6);
-      // A label starts at its mark, or near the right edge ends at it.
-      const isFlipped = box.left + wanted > scene.width && box.left > wanted;
-      const width = isFlipped ? wanted : Math.min(wanted, scene.width - box.left);
-      const spot = tiersAt.get(box.y).claim(isFlipped ? box.left - width + 1 : box.left - 1, width);
+      // A label starts at its mark even if the edge cuts it short, so that words are read in the order they were said.
+      const width = Math.min(wanted, scene.width - box.left);
+      const spot = width >= Math.min(wanted, SHORTEST_CUT_LABEL) && tiersAt.get(box.y).claim(box.left - 1, width);
       return (
         spot &&
         placed(
           "span",
-          `label on-mark ${box.shape.style} ${isFlipped ? "flipped" : ""}`,
+          `label on-mark ${box.shape.style}`,
           { left: spot.left, width, top: box.y + (spot.tier ? 6 : -22) },
           text,
         )
@@ -117,6 +117,19 @@ function flagSigns(scene, flags) {
         placed("span", `label on-flag ${finding.severity}`, { left: left + 12, width, top: y - 8 }, finding.rule),
     ];
   });
+}
+
+// What the story's search found. Lines closer than a mark's width share one.
+function matchSigns(scene, lines) {
+  const rowOf = new Map(scene.boxes.map((box) => [box.shape.line, box.y]));
+  const spots = lines
+    .filter((line) => scene.shows(line.x))
+    .map((line) => ({
+      left: Math.round(scene.px(line.x) / 3) * 3,
+      top: (rowOf.get(line) ?? scene.height / 2) - BAR * 0.7,
+    }));
+  const distinct = new Map(spots.map((spot) => [`${spot.left} ${spot.top}`, spot]));
+  return [...distinct.values()].map((spot) => placed("span", "found", { ...spot, height: BAR * 1.4 }));
 }
 
 function labelsOf(scene, flags, centre) {

@@ -1,15 +1,20 @@
 // Shows what the URL names: #finding/ID, #session/ID, a bare #ID, or a part of the overview. The start of an id will do.
+const OVERVIEW_TITLE = document.title;
 let lastShown = null;
+// For each entry in the browser's history: the place at which the reader left its timeline.
+const places = new Map();
+let rememberPlace = null;
 
 function pager(finding) {
   const position = findingTable.rows.indexOf(finding);
   const [previous, next] = position < 0 ? [] : [findingTable.rows[position - 1], findingTable.rows[position + 1]];
+  // At either end a link keeps its room, so that the other stays under the pointer.
+  const step = (to, label) => (to ? link("finding", to.id, label) : el("span", {}, label));
   return el(
     "nav",
     { "aria-label": "Findings" },
     el("a", { href: "#overview", id: "back" }, "← Overview"),
-    previous && link("finding", previous.id, "Previous finding"),
-    next && link("finding", next.id, "Next finding"),
+    position >= 0 && [step(previous, "Previous finding"), step(next, "Next finding")],
   );
 }
 
@@ -43,11 +48,20 @@ function puzzledView(start, subjects) {
   };
 }
 
+// Following a link to a part that cannot take the focus would leave the focus nowhere.
+function jumpTo(part) {
+  part.tabIndex = -1;
+  part.focus({ preventScroll: true });
+  part.scrollIntoView();
+}
+
 function showOverview(part) {
   const row = $$("#finding-table a").find(({ hash }) => hash === lastShown);
-  if (part) part.scrollIntoView();
-  else if (row) row.focus();
+  // The browser gives the focus to the part that the address names once this has returned, so the row takes it later.
+  if (row && (!part || part.contains(row))) setTimeout(() => row.focus());
+  else if (part) jumpTo(part);
   else scrollTo(0, 0);
+  document.title = OVERVIEW_TITLE;
   lastShown = null;
 }
 
@@ -58,7 +72,13 @@ function showDetail(target) {
   const [subject] = subjects.length === 1 ? subjects : [];
   const view = !subject ? puzzledView(start, subjects) : subject.rule ? findingView(subject) : sessionView(subject);
   $("#detail-page").append(pager(subject), view.node);
-  view.start?.();
+  if (!history.state) history.replaceState(Math.random(), "");
+  const entry = history.state;
+  view.start?.(places.get(entry));
+  rememberPlace = () => places.set(entry, view.place?.());
+  document.title = [$("#detail-page h1").textContent, subject?.rule && shortId(subject), "session-forensics"]
+    .filter(Boolean)
+    .join(" · ");
   lastShown = subject?.rule && fragment("finding", subject.id);
   $("#detail-page h1").focus();
   scrollTo(0, 0);
@@ -76,6 +96,8 @@ function route() {
   const target = location.hash.slice(1) || data.opening;
   const part = $$("#overview-page > section[id]").find(({ id }) => id === target);
   const isOverview = target === "overview" || Boolean(part);
+  rememberPlace?.();
+  rememberPlace = null;
   fillTables();
   $$(".canvas").forEach((canvas) => Plotly.purge(canvas));
   $("#overview-page").hidden = !isOverview;
@@ -86,10 +108,12 @@ function route() {
 
 addEventListener("popstate", route);
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && $("#back")) $("#back").click();
-  if (event.key === "/" && $("#search")?.offsetParent && !event.target.matches("input")) {
+  if (event.target.matches("input")) return;
+  const box = $$("[type=search]").find((node) => node.offsetParent);
+  if (event.key === "Escape") $("#back")?.click();
+  if (event.key === "/" && box) {
     event.preventDefault();
-    $("#search").focus();
+    box.focus();
   }
 });
 route();

@@ -1,16 +1,20 @@
 // Where everything on a timeline is, in pixels, for one range of the axis.
 const GUTTER = 56;
+const EDGE = 1.2;
 const TIER = 20;
 const BAR = 20;
 const THINNEST_BAR = 2;
 const ROW_OF_BARS = 26;
 const ROW_OF_MARKS = 46;
+const ROOM_FOR_LAST_LABEL = 0.12;
 const MARK_LANES = ["You", "Model", "Engine"];
 
 class Scene {
   // `header` is the height of the proof above the lanes, and `flags` are the session's other findings.
   constructor(drawing, range, width, header, flags) {
     Object.assign(this, { drawing, range, width: width - GUTTER });
+    // The range takes up `span`. The rest of the width, with the range's own `EDGE`, is for the last marks' labels.
+    this.span = this.width * Math.min(1, (1 - ROOM_FOR_LAST_LABEL) / (1 - EDGE / (range[1] - range[0])));
     this.rows = new Map();
     let top = header;
     for (const [row, lane] of [...(flags.length ? [["flags", "Findings"]] : []), ...drawing.rows.entries()]) {
@@ -25,11 +29,11 @@ class Scene {
   }
 
   px(x) {
-    return ((x - this.range[0]) / (this.range[1] - this.range[0])) * this.width;
+    return ((x - this.range[0]) / (this.range[1] - this.range[0])) * this.span;
   }
 
   shows(x) {
-    return x >= this.range[0] && x <= this.range[1];
+    return x >= this.range[0] && this.px(x) <= this.width;
   }
 
   // A span is idle from `left` to `began`, solid up to `right`, and of unknown length up to `tail`.

@@ -2,19 +2,24 @@
 const PIN = 18;
 const stepPin = (step) => el("span", { class: "pin" }, String(step.number));
 
+// A finding that struck many times has too many steps to name. The first few in view are named, and the rest ticked.
+const MOST_STEPS_NAMED = 8;
+const FIRST_STEPS_NAMED = 4;
+const stepsToName = (steps) => (steps.length > MOST_STEPS_NAMED ? steps.slice(0, FIRST_STEPS_NAMED) : steps);
+
 // `most` limits the tiers of each kind, so that the chart keeps its height while it is moved.
 function arrangeSteps(scene, steps, gaps, most = { steps: 6, gaps: 3 }) {
   const room = { steps: new Tiers(most.steps, scene.width), gaps: new Tiers(most.gaps, scene.width) };
-  const stepSpots = steps
-    .filter((step) => scene.shows(step.x))
-    .reverse()
-    .map((step) => {
-      const [x, width] = [scene.px(step.x), PIN + 6 + textWidth(step.role, "600 12px")];
-      const isFlipped = x - PIN / 2 + width > scene.width;
-      return { step, x, width, isFlipped, ...room.steps.claim(isFlipped ? x + PIN / 2 - width : x - PIN / 2, width) };
-    });
+  const inView = steps.filter((step) => scene.shows(step.x));
+  const named = stepsToName(inView);
+  const ticked = inView.slice(named.length);
+  const stepSpots = named.toReversed().map((step) => {
+    const [x, width] = [scene.px(step.x), PIN + 6 + textWidth(`${step.number}`.slice(1) + step.role, "600 12px")];
+    const isFlipped = x - PIN / 2 + width > scene.width;
+    return { step, x, width, isFlipped, ...room.steps.claim(isFlipped ? x + PIN / 2 - width : x - PIN / 2, width) };
+  });
   const longestFirst = gaps
-    .filter(([start, end]) => end > scene.range[0] && start < scene.range[1])
+    .filter(([start, end]) => end > scene.range[0] && start < scene.range[1] && !(end >= ticked[0]?.x))
     .sort((a, b) => b[1] - b[0] - (a[1] - a[0]));
   const gapSpots = longestFirst.map(([start, end, text]) => {
     const [from, to, width] = [
@@ -24,13 +29,13 @@ function arrangeSteps(scene, steps, gaps, most = { steps: 6, gaps: 3 }) {
     ];
     return { text, from, to, width, ...room.gaps.claim((from + to - width) / 2, width) };
   });
-  return { stepSpots, gapSpots, tiers: { steps: room.steps.taken.length, gaps: room.gaps.taken.length } };
+  return { stepSpots, gapSpots, ticked, tiers: { steps: room.steps.taken.length, gaps: room.gaps.taken.length } };
 }
 
 const headerHeight = (tiers) => (tiers.steps + tiers.gaps) * TIER + (tiers.gaps ? 8 : 2);
 
 function stepSigns(scene, steps, gaps, tiers) {
-  const { stepSpots, gapSpots } = arrangeSteps(scene, steps, gaps, tiers);
+  const { stepSpots, gapSpots, ticked } = arrangeSteps(scene, steps, gaps, tiers);
   const floor = headerHeight(tiers);
   const guides = stepSpots.flatMap(({ step, x, tier = 0 }) => {
     const top = tier * TIER + PIN;
@@ -54,5 +59,6 @@ function stepSigns(scene, steps, gaps, tiers) {
         step.role,
       ),
     );
-  return [...guides, ...brackets, ...pins].filter(Boolean);
+  const ticks = ticked.map(({ x }) => placed("span", "step-tick", { left: scene.px(x), top: floor - 10, height: 8 }));
+  return [...ticks, ...guides, ...brackets, ...pins].filter(Boolean);
 }

@@ -1,12 +1,14 @@
 // A session's story as a list, with one line selected. The arrow keys move through it, and Enter opens a fold.
+const MOST_PINS_ON_A_LINE = 4;
+
 class Story {
   // `finding` and its `steps` are marked, if one is in focus. `choose(line)` is called when a line is picked.
   constructor(lines, finding, steps, choose) {
-    Object.assign(this, { finding, steps, choose, rows: new Map(), foldOf: new Map() });
+    Object.assign(this, { finding, steps, choose, rows: new Map(), foldOf: new Map(), members: new Map() });
     this.node = el("ol", { class: "story", "aria-label": "The story", keydown: (event) => this.onKey(event) });
-    lines.forEach((line, n) =>
-      lines.slice(n + 1, n + 1 + line.folds).forEach((member) => this.foldOf.set(member, line)),
-    );
+    lines.forEach((line, n) => line.folds && this.members.set(line, lines.slice(n + 1, n + 1 + line.folds)));
+    this.members.forEach((members, fold) => members.forEach((member) => this.foldOf.set(member, fold)));
+    this.openAll = this.members.size > 0 && button("Open all folds", () => this.unfoldAll());
     let [day, next] = ["", 1];
     for (const line of lines) {
       if (line.position > next)
@@ -16,12 +18,14 @@ class Story {
       next = line.position + (line.folds ? 0 : 1);
       this.rows.set(line, this.node.appendChild(this.row(line)));
     }
-    this.first = lines.find((line) => line.findings.some((id) => !finding || id === finding.id)) ?? lines[0];
   }
 
   row(line) {
     const own = line.findings.map((id) => findings.get(id)).filter(Boolean);
-    const pins = this.steps.filter((step) => step.shape?.line === line).map(stepPin);
+    const pins = this.steps
+      .filter((step) => step.shape?.line === line)
+      .slice(0, MOST_PINS_ON_A_LINE)
+      .map(stepPin);
     const isFault = own.some((finding) => finding === this.finding || (!this.finding && finding.severity !== "info"));
     const row = el(
       "li",
@@ -30,6 +34,7 @@ class Story {
         tabindex: -1,
         focus: () => this.choose(line),
         click: () => line.folds && this.unfold(line),
+        beforematch: () => this.unfold(this.foldOf.get(line), true),
       },
       el("time", {}, line.time === null ? "" : secondOf(line.time)),
       el("span", { class: "speaker" }, line.is_subagents && line.speaker === "model" ? "agent" : line.speaker),
@@ -44,6 +49,7 @@ class Story {
           line.text && el("span", { class: "text" }, line.text),
         ),
         (line.outcome || pins.length > 0) && el("p", { class: "outcome" }, line.outcome, pins),
+        line.note && el("p", { class: "note" }, line.note),
         own
           .filter((finding) => finding !== this.finding)
           .map((finding) =>
@@ -57,27 +63,42 @@ class Story {
           ),
       ),
     );
-    row.hidden = this.foldOf.has(line);
+    // The browser's own find looks inside such a row, and then sends it `beforematch`.
+    row.hidden = this.foldOf.has(line) && "until-found";
     if (line.folds) row.ariaExpanded = "false";
     return row;
   }
 
   unfold(fold, isOpen = this.rows.get(fold).ariaExpanded === "false") {
     this.rows.get(fold).ariaExpanded = String(isOpen);
-    this.foldOf.forEach((its, line) => its === fold && (this.rows.get(line).hidden = !isOpen));
+    for (const line of this.members.get(fold)) this.rows.get(line).hidden = !isOpen && "until-found";
   }
 
-  // Only the story's own pane is scrolled, so that the chart stays where it is.
+  unfoldAll() {
+    this.areAllOpen = !this.areAllOpen;
+    for (const fold of this.members.keys()) this.unfold(fold, this.areAllOpen);
+    this.openAll.textContent = this.areAllOpen ? "Close all folds" : "Open all folds";
+  }
+
+  mark(lines) {
+    const matches = new Set([...lines, ...lines.map((line) => this.foldOf.get(line))]);
+    this.rows.forEach((row, line) => row.classList.toggle("match", matches.has(line)));
+  }
+
+  // Only the story's own pane is scrolled, so that the chart stays where it is. A line that was selected stays open,
+  // and one that was clicked is not scrolled to, since either would move a row from under the pointer.
   select(line) {
     const [row, before] = [this.rows.get(line), this.rows.get(this.selected)];
     if (before) Object.assign(before, { ariaCurrent: null, tabIndex: -1 });
     Object.assign(row, { ariaCurrent: "true", tabIndex: 0 });
+    row.classList.add("open");
     this.selected = line;
     if (this.foldOf.has(line)) this.unfold(this.foldOf.get(line), true);
     const { scrollTop, clientHeight } = this.node;
     const isInView =
       row.offsetTop >= scrollTop && row.offsetTop + Math.min(row.offsetHeight, 60) <= scrollTop + clientHeight;
-    if (!isInView || !before) this.node.scrollTop = row.offsetTop - clientHeight * 0.4;
+    if ((!isInView || !before) && row !== document.activeElement)
+      this.node.scrollTop = row.offsetTop - clientHeight * 0.4;
   }
 
   onKey(event) {

@@ -1,12 +1,11 @@
 // A timeline that can be moved, but never away from its data.
 const LEAST_RANGE = 4;
 const PIXELS_PER_UNIT = 24;
-const EDGE = 1.2;
 
 class Timeline {
   // `proof` is a finding's steps and gaps, if one is in focus. `choose(line)` is called when a shape is picked.
   constructor(drawing, proof, flags, choose) {
-    Object.assign(this, { drawing, proof, flags, limits: [-EDGE, drawing.end + EDGE] });
+    Object.assign(this, { drawing, proof, flags, matches: [], limits: [-EDGE, drawing.end + EDGE] });
     this.canvas = el("div", { class: "canvas", "aria-hidden": "true" });
     this.overlay = el("div", { class: "overlay" });
     this.tooltip = el("div", { class: "tooltip", hidden: "" });
@@ -21,8 +20,8 @@ class Timeline {
     this.chart.timeline = this;
     this.node = el("figure", {}, this.chart, this.caption());
     listenForGestures(this.chart, {
-      zoom: (scale, x) => this.zoom(scale, (x - GUTTER) / this.scene.width),
-      pan: (pixels) => this.pan(-pixels / this.scene.width),
+      zoom: (scale, x) => this.zoom(scale, (x - GUTTER) / this.scene.span),
+      pan: (pixels) => this.pan(-pixels / this.scene.span),
       point: (x, y) => this.explain(x, y),
       leave: () => (this.tooltip.hidden = true),
       tap: (x, y) => {
@@ -33,10 +32,10 @@ class Timeline {
     });
   }
 
-  // The whole proof, with as much around it as stays legible.
+  // The proof, or the start of a long one, with as much around it as stays legible.
   get opening() {
     if (!this.proof) return this.limits;
-    const places = this.proof.steps.map((step) => step.x);
+    const places = stepsToName(this.proof.steps).map((step) => step.x);
     const [first, last] = [Math.min(...places), Math.max(...places)];
     const length = Math.max((last - first) * 1.3 + 2 * EDGE, (this.chart.clientWidth - GUTTER) / PIXELS_PER_UNIT);
     return this.bounded((first + last - length) / 2, length);
@@ -57,9 +56,14 @@ class Timeline {
     return true;
   }
 
-  zoom(scale, pivot = 0.5) {
+  // `pivot` is the share of the width that stays where it is. Without one, the selected line is brought to the middle.
+  zoom(scale, pivot) {
     const [start, end] = this.range;
     const length = Math.max((end - start) * scale, LEAST_RANGE);
+    if (pivot === undefined) {
+      const middle = this.selected && this.scene.shows(this.selected.x) ? this.selected.x : (start + end) / 2;
+      return this.show(this.bounded(middle - length / 2, length));
+    }
     return this.show(this.bounded(start + (end - start - length) * clamp(pivot, 0, 1), length));
   }
 
@@ -72,6 +76,11 @@ class Timeline {
     const [start, end] = this.range;
     this.selected = line;
     if (!this.scene.shows(line.x)) this.show(this.bounded(line.x - (end - start) / 2, end - start));
+    this.drawSoon();
+  }
+
+  mark(lines) {
+    this.matches = lines;
     this.drawSoon();
   }
 
@@ -90,6 +99,7 @@ class Timeline {
     plot(this.canvas, this.scene);
     this.overlay.replaceChildren(
       ...(proof ? stepSigns(this.scene, proof.steps, proof.gaps, tiers) : []),
+      ...matchSigns(this.scene, this.matches),
       ...this.highlights(),
       ...labelsOf(this.scene, flags, centre === undefined ? 0 : this.scene.px(centre)),
     );
@@ -147,7 +157,7 @@ class Timeline {
       });
     const bands = shapes.length > 100 ? " A pale band is many short calls." : "";
     const cut = left_out ? ` ${counted(left_out, "item")} further from the findings had no room on this page.` : "";
-    const icon = (sign, name, click) => button(sign, click, { "aria-label": name, title: name });
+    const ticks = this.proof?.steps.length > MOST_STEPS_NAMED ? " Red ticks are further steps of the proof." : "";
     return el(
       "figcaption",
       {},
@@ -156,16 +166,16 @@ class Timeline {
         { class: "toolbar" },
         this.proof && button("The fault", () => this.show(this.opening)),
         button("Whole session", () => this.show(this.limits)),
-        icon("+", "Zoom in", () => this.zoom(0.5)),
-        icon("−", "Zoom out", () => this.zoom(2)),
-        icon("←", "Earlier", () => this.pan(-0.4)),
-        icon("→", "Later", () => this.pan(0.4)),
+        iconButton("+", "Zoom in (or Ctrl and the wheel)", () => this.zoom(0.5)),
+        iconButton("−", "Zoom out", () => this.zoom(2)),
+        iconButton("←", "Earlier", () => this.pan(-0.4)),
+        iconButton("→", "Later", () => this.pan(0.4)),
       ),
       el(
         "div",
         {},
         el("ul", { class: "legend" }, legend),
-        el("p", {}, data.template.captions[has_clock ? "clock" : "order"] + bands + cut),
+        el("p", {}, data.template.captions[has_clock ? "clock" : "order"] + bands + ticks + cut),
       ),
     );
   }

@@ -42,6 +42,7 @@ def details(
     findings_of: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         findings_of[finding.session_id].append(finding)
+    sessions = {session.session_id: session for session in scan.sessions}
     for warehouse in warehouses_of(scan, session_ids):
         logs_of: dict[str, list[StoredLog]] = defaultdict(list)
         for log in logs_in(warehouse, scan):
@@ -75,7 +76,7 @@ def details(
             yield Detail(
                 session_id,
                 timeline.chart(),
-                story_rows(timeline.lines, points, timeline.axis, room),
+                story_rows(sessions[session_id], timeline.lines, points, timeline.axis, room),
                 own,
                 {
                     id: timeline.focus([cited[at] for at in proof])

@@ -1,34 +1,38 @@
-"""The figures of a report's overview: findings by rule, version, project and time, each with its denominator."""
+"""The figures of a report's overview: findings by rule, release, owner and project, each with its denominator."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import date, timedelta
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from forensics.formats.registry import engine_title
 from forensics.judging.rule import Rule
-from forensics.model.results import SEVERITIES, Session
+from forensics.model.results import SEVERITIES, Finding, Session, ToolFailure, checks_of
 from forensics.model.values import release
+from forensics.output.causes import by_harm, failure_in_words, release_in_words
 from forensics.output.names import Names
-from forensics.query.rates import Rate, rates
-from forensics.redaction.disclosure import Disclosure
+from forensics.query.rates import Rate, RateRow, counts_against_release, rate_rows, total, worse_releases
+from forensics.redaction.disclosure import Disclosure, Origin
 from forensics.scanning.scan import Scan, workings_of
-from forensics.support.times import local
 
-_ROWS_SHOWN = 12
 _VERSIONS_SHOWN, _CLEAN_VERSIONS_SHOWN = 6, 2
-_MOST_PERIODS = 40
+_QUARTER_HOUR = 900
+"""In seconds. Every time zone's day begins on a quarter of an hour."""
 
 
 @dataclass
-class RuleRow:
+class RuleChart:
     rule: Rule
     by_severity: dict[str, int]
-    rate: Rate | None
+    rate: Rate
     versions: list[tuple[str, Rate]]
     other_versions: int
     rate_elsewhere: Rate
     """On those other versions together."""
+    worse: set[str]
+    shows_a_difference: bool
+    not_the_releases: int
+    """Findings that do not count against a release."""
 
     @property
     def highest_rate(self) -> float:
@@ -39,81 +43,97 @@ class RuleRow:
 @dataclass
 class Group:
     label: str
-    findings: int = 0
-    affected: int = 0
     sessions: int = 0
+    findings: int = 0
+    against_release: int = 0
+    affected: set[str] = field(default_factory=set)
 
 
 class Overview:
     def __init__(self, scan: Scan, disclosure: Disclosure, names: Names) -> None:
-        self._scan, self._disclosure = scan, disclosure
-        self._found = Counter(finding.session_id for finding in scan.findings)
-        self.affected = len(self._found)
+        self._scan, self._disclosure, self._names = scan, disclosure, names
+        self._worse = worse_releases(scan)
+        self.affected = len({finding.session_id for finding in scan.findings})
         self.hidden = len(workings_of(scan).unfiltered) - len(scan.findings)
         self.proven = sum(finding.confidence == "proven" for finding in scan.findings)
-        self.rules = [self._rule_row(name) for name in dict.fromkeys(finding.rule for finding in scan.findings)]
-        self.projects, self.other_projects = self._top(
-            lambda s: names.project(disclosure.path(s.project)) if s.project else "not recorded"
+        self.rules_found = dict.fromkeys(finding.rule for finding in sorted(scan.findings, key=by_harm))
+        charts = map(self._chart, self.rules_found)
+        self.charts = sorted(charts, key=lambda c: (c.rule.preview, not c.worse, not c.shows_a_difference))
+        self.patterns = [
+            *(release_in_words(worse, self._release(worse.engine, worse.version)) for worse in self._worse),
+            *(failure_in_words(self._disclosed(f), names.has_several_owners) for f in scan.tool_failures),
+        ]
+        self.projects = self._groups(lambda s: [self._project(s.repository)], lambda f: self._project(f.project))
+        self.owners = self._groups(lambda s: [self._owner(s.owner)], lambda f: self._owner(f.owner))
+        self.versions = self._groups(
+            lambda s: [self._release(s.engine, version) for version in checks_of(s).releases],
+            lambda f: self._release(f.engine, f.engine_version),
         )
-        self.versions, self.other_versions = self._top(self._version)
-        self.period, self.periods = self._over_time()
-        self.undated = sum(not _day(session) for session in scan.sessions)
+        # The most used first: an order by findings would name the worst releases without the evidence for it.
+        self.versions.sort(key=lambda group: -group.sessions)
 
-    def _version(self, session: Session) -> str:
-        version = self._disclosure.version(session.engine_version)
-        return engine_title(self._disclosure.word(session.engine), version) if version else "an unknown version"
+    def _release(self, engine: str, version: str | None) -> str:
+        return engine_title(self._disclosure.word(engine), self._disclosure.version(version) or "(version unknown)")
 
-    def _rule_row(self, name: str) -> RuleRow:
+    def _project(self, folder: str | None) -> str:
+        return self._names.project(self._disclosure.path(folder)) if folder else "not recorded"
+
+    def _owner(self, owner: str | None) -> str:
+        return self._disclosure.path(owner) if owner else "not known"
+
+    def _disclosed(self, failure: ToolFailure) -> ToolFailure:
+        return replace(
+            failure,
+            owner=failure.owner and self._owner(failure.owner),
+            tool=self._disclosure.text(failure.tool),
+            error=self._disclosure.text(failure.error, Origin.RESULT),
+        )
+
+    def _chart(self, name: str) -> RuleChart:
         rule = workings_of(self._scan).rules[name]
-        counts = Counter(finding.severity for finding in self._scan.findings if finding.rule == name)
-        by_version = rates(self._scan, rule, self._version)
-        ranked = sorted(by_version, key=lambda version: (-by_version[version].lower_bound, -by_version[version].out_of))
-        faulty = sum(rate.count > 0 for rate in by_version.values())
-        shown = sorted(
-            ranked[:faulty][:_VERSIONS_SHOWN] + ranked[faulty:][:_CLEAN_VERSIONS_SHOWN],
-            key=lambda title: (title.rpartition(" ")[0], release(title.rpartition(" ")[2])),
+        findings = [finding for finding in self._scan.findings if finding.rule == name]
+        counts = Counter(finding.severity for finding in findings)
+        rows = list(rate_rows(self._scan, rule))
+        rows_of: dict[tuple[str, str | None], list[RateRow]] = defaultdict(list)
+        for row in (row for row in rows if row.out_of):
+            rows_of[row.engine, self._disclosure.version(row.engine_version)].append(row)
+        rates = {key: total(own) for key, own in rows_of.items()}
+        worse = {(w.engine, self._disclosure.version(w.version)) for w in self._worse if w.rule == name}
+        ranked = sorted(rates, key=lambda key: (key not in worse, -rates[key].lower_bound, -rates[key].out_of))
+        faulty = sum(rate.count > 0 for rate in rates.values())
+        shown = ranked[:faulty][:_VERSIONS_SHOWN] + ranked[faulty:][:_CLEAN_VERSIONS_SHOWN]
+        shown.sort(key=lambda key: (key[0], release(key[1])))
+        not_the_releases = sum(not counts_against_release(finding) for finding in findings)
+        return RuleChart(
+            rule=rule,
+            by_severity={severity: counts[severity] for severity in SEVERITIES if counts[severity]},
+            rate=total(rows),
+            versions=[(self._release(*key), rates[key]) for key in shown],
+            other_versions=len(rates) - len(shown),
+            rate_elsewhere=total([row for key, own in rows_of.items() if key not in shown for row in own]),
+            worse={self._release(*key) for key in worse},
+            shows_a_difference=not_the_releases < len(findings) and _differ(rates.values()),
+            not_the_releases=not_the_releases,
         )
-        others = [rate for version, rate in by_version.items() if version not in shown]
-        return RuleRow(
-            rule,
-            {severity: counts[severity] for severity in SEVERITIES if counts[severity]},
-            rates(self._scan, rule, lambda _: "").get(""),
-            [(version, by_version[version]) for version in shown],
-            len(others),
-            Rate("", sum(rate.count for rate in others), sum(rate.out_of for rate in others)),
-        )
 
-    def _groups(self, label: Callable[[Session], str | None]) -> dict[str, Group]:
-        groups: dict[str, Group] = {}
-        for session in self._scan.sessions:
-            if name := label(session):
-                group = groups.setdefault(name, Group(name))
-                group.findings += self._found[session.session_id]
-                group.affected += session.session_id in self._found
-                group.sessions += 1
-        return groups
-
-    def _top(self, label: Callable[[Session], str]) -> tuple[list[Group], int]:
-        groups = sorted(self._groups(label).values(), key=lambda group: (-group.findings, -group.sessions, group.label))
-        return groups[:_ROWS_SHOWN], len(groups[_ROWS_SHOWN:])
-
-    def _over_time(self) -> tuple[str, list[Group]]:
-        """By the session's start, in the finest period that fits, with empty periods kept."""
-        days = sorted(set(filter(None, map(_day, self._scan.sessions))))
-        periods: dict[str, tuple[int, Callable[[date], str]]] = {
-            "day": (1, date.isoformat),
-            "week": (7, lambda day: (day - timedelta(day.weekday())).isoformat()),
-            "month": (30, lambda day: day.isoformat()[:7]),
-            "year": (365, lambda day: day.isoformat()[:4]),
-        }
-        span = (days[-1] - days[0]).days if days else 0
-        name = next((name for name, (length, _) in periods.items() if span / length < _MOST_PERIODS), "year")
-        label = periods[name][1]
-        groups = self._groups(lambda session: label(day) if (day := _day(session)) else None)
-        every_day = [days[0] + timedelta(n) for n in range(span + 1)] if days and name != "year" else days
-        return name, [groups.get(period) or Group(period) for period in dict.fromkeys(map(label, every_day))]
+    def _groups(self, labels: Callable[[Session], Iterable[str]], label: Callable[[Finding], str]) -> list[Group]:
+        used = Counter(name for session in self._scan.sessions for name in set(labels(session)))
+        groups = {name: Group(name, sessions) for name, sessions in used.items()}
+        for finding in self._scan.findings:
+            group = groups.setdefault(name := label(finding), Group(name))
+            group.findings += 1
+            group.against_release += counts_against_release(finding)
+            group.affected.add(finding.session_id)
+            group.sessions = max(group.sessions, len(group.affected))
+        return sorted(groups.values(), key=lambda group: (-len(group.affected), -group.sessions, group.label))
 
 
-def _day(session: Session) -> date | None:
-    day = local(session.started, "%Y %m %d")
-    return date(*map(int, day.split())) if day else None
+def _differ(rates: Iterable[Rate]) -> bool:
+    bounds = [(rate.lower_bound, rate.upper_bound) for rate in rates]
+    return bool(bounds) and max(lower for lower, _ in bounds) > min(upper for _, upper in bounds)
+
+
+def by_quarter_hour(times: Iterable[str | None]) -> list[tuple[int, int]]:
+    """Milliseconds, and how many of the times fall there. The page adds these up by the reader's own days."""
+    quarters = Counter(int(datetime.fromisoformat(time).timestamp() // _QUARTER_HOUR) for time in times if time)
+    return [(quarter * _QUARTER_HOUR * 1000, count) for quarter, count in sorted(quarters.items())]

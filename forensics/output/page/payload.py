@@ -9,9 +9,10 @@ from forensics.judging.releases import known_releases
 from forensics.judging.rule import references_for
 from forensics.model.results import Evidence, Finding, anchor_of, proof_of
 from forensics.model.values import Json
-from forensics.output.causes import causes_of
+from forensics.output.causes import Cause, causes_of
 from forensics.output.page.details import Detail, details
 from forensics.output.page.figure import chart_template
+from forensics.output.page.overview import by_quarter_hour
 from forensics.output.page.room import BYTES, room_for, shortened
 from forensics.output.page.session_rows import SessionRows
 from forensics.output.page.story_rows import StoryRow
@@ -23,6 +24,7 @@ from forensics.support.text import counted
 
 _MOST_FINDINGS = 6_000
 _MOST_DRAWN_WITHOUT_FINDINGS = 200
+_FEW_ENOUGH_TO_DRAW_ALL = 12
 _QUOTE_CHARACTERS = 2_000
 _BYTES_PER_REDACTED_FINDING = 5_000
 """Kept free, since redacted findings are told only as their sessions are drawn."""
@@ -40,6 +42,7 @@ class Payload:
         self._paths: dict[str, int] = {}
         self._records: list[object] = []
         self._findings: dict[str, Json] = {}
+        self._disclosed: dict[str, Finding] = {}
         self._sessions: dict[str, Json] = {}
         affected = dict.fromkeys(finding.session_id for finding in scan.findings[:_MOST_FINDINGS])
         others = [session.session_id for session in newest_first(scan.sessions) if session.session_id not in affected]
@@ -49,7 +52,8 @@ class Payload:
                 break
             self._sessions[session_id] = row
         findings = [finding for finding in scan.findings[:_MOST_FINDINGS] if finding.session_id in self._sessions]
-        self._to_draw = len(affected) + len(others) * draw_every_session
+        draws_all = draw_every_session or len(scan.sessions) <= _FEW_ENOUGH_TO_DRAW_ALL
+        self._to_draw = len(affected) + len(others) * draws_all
         drawn = list(self._sessions)[: min(self._to_draw, len(affected) + _MOST_DRAWN_WITHOUT_FINDINGS)]
         self._record_share = BYTES["records"] // max(1, sum(len(finding.evidence) for finding in findings))
         if not disclosure.hides:
@@ -70,7 +74,8 @@ class Payload:
         engines = {row["family"] for row in self._findings.values()}
         return {
             "findings": [self._findings[f.id] for f in self._scan.findings if f.id in self._findings],
-            "causes": self._causes(),
+            "causes": list(filter(None, map(self._cause, causes_of(self._scan.findings)))),
+            "activity": self._activity(),
             "rules": {
                 name: {key: getattr(rule, key) for key in ("title", "why", "absent", "preview")}
                 | {"references": {engine: references_for(rule, engine) for engine in engines}}
@@ -104,18 +109,28 @@ class Payload:
         )
         return [f"{counted(count, noun)} {what}." for count, noun, what in omitted if count]
 
-    def _causes(self) -> list[Json]:
-        """Each with those of its findings that are listed, the example first."""
-        return [
-            {
-                "findings": listed,
-                "severities": cause.severities,
-                "sessions": cause.count_of("session_id"),
-                "latest": max(finding.time or "" for finding in cause.findings),
-            }
-            for cause in causes_of(self._scan.findings)
-            if (listed := [finding.id for finding in cause.findings if finding.id in self._findings])
-        ]
+    def _cause(self, cause: Cause) -> Json | None:
+        """With those of its findings that are listed, the example first."""
+        if not (listed := [self._disclosed[f.id] for f in cause.findings if f.id in self._disclosed]):
+            return None
+        worded = Cause(tuple(listed)) if self._disclosure.hides else cause
+        return {
+            "findings": [finding.id for finding in listed],
+            "title": worded.title(self._rules[cause.example.rule]),
+            "how_often": cause.how_often if len(cause.findings) > 1 else "",
+            "how_bad": cause.how_bad,
+            "how_sure": cause.how_sure,
+            "reach": cause.reach,
+            "blame": cause.blame,
+            "times": by_quarter_hour(finding.time for finding in cause.findings),
+        }
+
+    def _activity(self) -> Json:
+        sessions, affected = self._scan.sessions, {finding.session_id for finding in self._scan.findings}
+        return {
+            "sessions": by_quarter_hour(session.started for session in sessions),
+            "affected": by_quarter_hour(session.started for session in sessions if session.session_id in affected),
+        }
 
     def _fits(self, account: str, value: object) -> bool:
         cost = len(encoded(value))
@@ -135,6 +150,7 @@ class Payload:
             "session": finding.session_id,
             "engine": engine_title(finding.engine, finding.engine_version),
             "family": finding.engine,
+            "model": finding.model,
             "time": finding.time,
             "headline": proof_of(finding).headline,
             "summary": finding.summary,
@@ -145,7 +161,7 @@ class Payload:
             "steps": [self._step(step) for step in finding.evidence],
         }
         if self._fits("findings", row := {key: value for key, value in row.items() if value}):
-            self._findings[finding.id] = row
+            self._findings[finding.id], self._disclosed[finding.id] = row, finding
 
     def _step(self, step: Evidence) -> list[object]:
         """Path, line, time in milliseconds, role, note; the index of its raw record is appended later."""

@@ -1,5 +1,6 @@
 """How much of each session a page has room for, so that it stays under 25 MB with plotly's 5."""
 
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Collection
 from typing import NamedTuple
@@ -13,15 +14,18 @@ from forensics.scanning.scan import Scan
 BYTES = {"findings": 6_300_000, "other sessions": 1_000_000, "drawings": 9_400_000, "records": 2_000_000}
 """A session that has findings is charged to `findings`. What that account leaves goes to `drawings`."""
 
-_BYTES_PER_ITEM = 220
+_BYTES_PER_ITEM = 240
 """Without its text."""
 _FEWEST_ITEMS, _MOST_ITEMS = 12, 5_000
 _FEWEST_CHARACTERS, _MOST_CHARACTERS = 80, 2_000
+_SHARE_FOR_WHOLE_TEXTS = 0.7
+"""Of the budget. The rest is a margin for what the estimate misses, such as errors and labels."""
 _SIZES = """
-SELECT count(*) AS items, sum(text_bytes)::BIGINT AS text_bytes
+SELECT count(*) AS items, sum(text_bytes)::BIGINT AS text_bytes, sum(whole_bytes)::BIGINT AS whole_bytes
 FROM (
     SELECT session_id,
-        max(strlen(left(coalesce(full_text, text, ''), if(kind = 'tool_called', $call, $speech)))) AS text_bytes
+        max(strlen(left(coalesce(full_text, text, ''), if(kind = 'tool_called', $call, $speech)))) AS text_bytes,
+        max(strlen(replace(to_json(coalesce(full_text, text, '')), '<', '\\u003c'))) AS whole_bytes
     FROM events
     WHERE kind IN ('tool_called', 'turn_started') OR starts_with(kind, 'message_')
         OR (kind = 'reply' AND text IS NOT NULL)
@@ -49,6 +53,9 @@ def room_for(scan: Scan, session_ids: Collection[str], budget: int) -> Room:
     least = Room(call=_FEWEST_CHARACTERS)
     lengths = {"call": least.call, "speech": least.speech}
     sizes = [row for warehouse in warehouses_of(scan, session_ids) for row in warehouse.select(_SIZES, lengths)]
+
+    if sum(s["items"] * _BYTES_PER_ITEM + s["whole_bytes"] for s in sizes) <= budget * _SHARE_FOR_WHOLE_TEXTS:
+        return Room(call=sys.maxsize)
 
     def cost(room: Room) -> float:
         growth = room.call / least.call

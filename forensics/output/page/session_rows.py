@@ -32,6 +32,7 @@ class SessionRows:
             "id": session.session_id,
             "short": self.names.session(session.session_id),
             "project": self.names.project(session.project),
+            "owner": self.names.owner(session.owner),
             "folder": session.project,
             "engine": engine_title(session.engine, session.engine_version),
             "started": session.started,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from forensics.formats.registry import engine_title
 from forensics.model.results import Coverage, Problem
 from forensics.output.causes import failure_in_words, release_in_words
 from forensics.output.names import Names
@@ -29,7 +30,7 @@ def hidden_findings(scan: Scan, only_new: bool) -> str:
 
 def patterns_in(scan: Scan, names: Names, most: int | None = None) -> list[str]:
     """What only many sessions together show: releases that are worse, and tools that keep failing."""
-    releases = [release_in_words(release) for release in worse_releases(scan)]
+    releases = [release_in_words(worse, engine_title(worse.engine, worse.version)) for worse in worse_releases(scan)]
     failures = [failure_in_words(failure, names.has_several_owners) for failure in scan.tool_failures]
     patterns = []
     for sentences in (releases, failures):
