@@ -99,6 +99,18 @@ def test_a_call_that_says_it_timed_out_within_seconds_did_not_hang_however_long_
     assert found(log.reply().save(tmp_path), "tool-hung") == []
 
 
+def test_the_first_prompt_of_a_new_process_is_no_sign_that_an_old_call_was_running(tmp_path):
+    log = busy().wait(30).queue("enqueue", "Wait.").wait(-1).queue("dequeue").wait(-3)
+    log.add("progress", data={"type": "hook_progress", "hookName": "SessionStart:resume"}).wait(2).prompt("Wait.")
+    assert only(found(log.reply().save(tmp_path), "tool-result-missing")).severity == "low"
+
+
+def test_a_lost_prompt_that_left_the_engine_idle_was_plain_to_see(tmp_path):
+    log = Transcript().prompt("Go.").reply().queue("enqueue", "And now?").wait(600).resume().prompt("Hello?").reply()
+    finding = only(found(log.save(tmp_path), "message-lost"))
+    assert (finding.confidence, finding.severity) == ("proven", "medium")
+
+
 def test_a_turn_that_closes_on_a_result_with_no_word_from_the_model_is_cut_off(tmp_path):
     log = busy().result().add("system", subtype="turn_duration").save(tmp_path)
     assert only(found(log, "turn-cut-off")).summary.startswith("The turn ended with no reply")

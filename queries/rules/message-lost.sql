@@ -37,6 +37,10 @@ SELECT
         WHEN is_surely_lost THEN 'proven'
         ELSE 'suspected'
     END AS confidence,
+    -- A message in mid-turn looks delivered. One to an idle engine plainly gets no answer.
+    NOT during_turn AND behind IS NULL AND list_contains(logs.shows, 'history') AS left_the_engine_idle,
+    if(left_the_engine_idle, 'waste', 'dropped') AS harm,
+    left_the_engine_idle AND fate_detail = 'unexplained' AS on_screen,
     retyped.last_at > arrived_at AS made_good,
     -- Most logs that end with a message in the queue were copied in mid-turn.
     fate_detail = 'log_ends' AND closed.log_id IS NULL AS is_slight,
@@ -81,6 +85,7 @@ SELECT
 FROM messages AS m
 JOIN _message_names USING (session_id, message_id)
 JOIN events AS a ON a.event_id = coalesce(arrived, queued, sent)
+JOIN logs ON logs.log_id = a.log_id
 LEFT JOIN events AS sending ON sending.event_id = sent
 LEFT JOIN (SELECT DISTINCT log_id FROM events WHERE kind = 'process_closed') AS closed ON closed.log_id = a.log_id
 LEFT JOIN tool_calls AS c ON c.session_id = m.session_id AND c.call_id = behind

@@ -11,14 +11,17 @@ sequels AS (
     SELECT log_id, event_id, kind, time FROM events
     WHERE kind IN ('process_started', 'process_exited', 'turn_started', 'compaction', 'unreadable')
 ),
+closed AS (
+    SELECT c.*, s.event_id AS sequel, s.kind AS sequel_kind, s.time AS sequel_at
+    FROM open_calls AS c
+    ASOF LEFT JOIN sequels AS s ON s.log_id = c.log_id AND c.called < s.event_id
+),
 typed AS (
-    SELECT session_id, behind AS call_id, min(coalesce(queued, sent)) AS typed, count(*) AS messages_held_up,
-        max(arrived_at) AS last_typed_at
-    FROM messages
-    WHERE author = 'person' AND behind IS NOT NULL
-    GROUP BY ALL
+    SELECT called, min(coalesce(queued, sent)) AS typed, count(*) AS messages_held_up, max(arrived_at) AS last_typed_at
+    FROM closed AS c
+    JOIN messages AS m ON m.session_id = c.session_id AND m.behind = c.call_id
+    -- A new process queues its first prompt ahead of the record of its own start.
+    WHERE author = 'person' AND (sequel_kind = 'process_started' AND arrived_at >= sequel_at) IS NOT TRUE
+    GROUP BY called
 )
-SELECT c.*, s.event_id AS sequel, s.kind AS sequel_kind, s.time AS sequel_at, typed, messages_held_up, last_typed_at
-FROM open_calls AS c
-ASOF LEFT JOIN sequels AS s ON s.log_id = c.log_id AND c.called < s.event_id
-LEFT JOIN typed ON typed.session_id = c.session_id AND typed.call_id = c.call_id
+FROM closed LEFT JOIN typed USING (called)
