@@ -11,6 +11,7 @@ from forensics.version import __version__
 if TYPE_CHECKING:
     from forensics.api import (
         Line,
+        Recap,
         Rule,
         Scan,
         SessionEntry,
@@ -34,6 +35,7 @@ __all__ = [
     "ForensicsError",
     "Line",
     "Problem",
+    "Recap",
     "Rule",
     "Scan",
     "Session",

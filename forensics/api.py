@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 from forensics.errors import ForensicsError
 from forensics.judging.rule import Rule as Rule
 from forensics.judging.rule import load_rules
+from forensics.model.recap import Recap as Recap
 from forensics.model.results import Finding, Session
 from forensics.scanning.options import Options, Selection
 from forensics.scanning.scan import Scan as Scan
 from forensics.scanning.scan import run_scan
 from forensics.scanning.settings import settle_options
 from forensics.story.lines import Line as Line
+from forensics.story.listing import Search, list_sessions
 from forensics.story.listing import SessionEntry as SessionEntry
-from forensics.story.listing import list_sessions
 from forensics.story.show import Story as Story
 from forensics.story.show import scan_that_knows, tell
 from forensics.support.files import write_file
@@ -77,7 +78,13 @@ def scan(
 def sessions(
     source: Scan | Paths | None = None,
     *,
-    grep: str | None = None,
+    grep: str | Sequence[str] | None = None,
+    wrote: PathLike | None = None,
+    tests: str | Sequence[str] = (),
+    by: str = "anyone",
+    min_minutes: float = 0,
+    min_tokens: int = 0,
+    sort: str = "newest",
     project: str | None = None,
     since: str | datetime | None = None,
     until: str | datetime | None = None,
@@ -87,7 +94,9 @@ def sessions(
     selection = Selection(Options(project=project, since=since, until=until))
     whole = source if isinstance(source, Scan) else scan(source)
     narrowed = replace(whole, sessions=list(filter(selection.wants_session, whole.sessions)))
-    return list_sessions(narrowed, grep, limit)[0]
+    file = None if wrote is None else str(as_path(wrote))
+    search = Search(_several(grep or ()), file, _several(tests), by, min_minutes, min_tokens, sort)
+    return list_sessions(narrowed, search, limit)[0]
 
 
 def show(

@@ -1,4 +1,5 @@
-from typing import Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from forensics.cli import common
 from forensics.cli.common import TextOrJson, option
@@ -6,41 +7,84 @@ from forensics.cli.output import emit
 from forensics.cli.request import SETTINGS, Request, with_request
 from forensics.model.results import public_fields
 from forensics.support.ci_jobs import safe_if_in_a_job
+from forensics.support.text import counted
+
+if TYPE_CHECKING:
+    from forensics.scanning.scan import Scan
+    from forensics.story.listing import Search
+
+_LISTED_AS_TEXT = 20
 
 
 @with_request("paths", "project", "since", "until", *SETTINGS, "no_cache")
 def sessions(
     request: Request,
     grep: Annotated[
-        str | None, option("--grep", metavar="WORD", help="Only sessions in which this was said or run, in any case.")
+        list[str] | None,
+        option("--grep", metavar="WORD", help="Only sessions in which this was said or run. Repeat it for several."),
     ] = None,
+    wrote: Annotated[
+        str | None, option("--wrote", metavar="FILE", help="Only sessions that changed a file whose path ends so.")
+    ] = None,
+    tests: Annotated[
+        list[str] | None,
+        option("--tests", metavar="STATE", help="Only those left so: passed, failed, stale, unknown or never-run."),
+    ] = None,
+    by: Annotated[
+        Literal["person", "script", "anyone"] | None,
+        option("--by", help="Who ran them. A plain list that is too long leaves scripts out."),
+    ] = None,
+    min_minutes: Annotated[float, option("--min-minutes", metavar="N", help="Only those at least this long.")] = 0,
+    min_tokens: Annotated[int, option("--min-tokens", metavar="N", help="Only those that used this many.")] = 0,
+    sort: Annotated[
+        Literal["newest", "length", "tokens", "tests"], option("--sort", help="What comes first. Default: newest.")
+    ] = "newest",
     limit: Annotated[
         int | None, option("--limit", metavar="N", help="List this many; 0 for all. Default: 20 as text, all as JSON.")
     ] = None,
     format: TextOrJson = "text",
 ) -> None:
-    """List the sessions, newest first, or search what was said and run in them.
+    """List the sessions with their length, tokens and the state of their tests, or search them.
 
     \b
-    forensics sessions
     forensics sessions --since yesterday --project api
-    forensics sessions --grep "git push"
+    forensics sessions --tests failed --tests stale
+    forensics sessions --wrote src/basket.py
+    forensics sessions --grep "git push" --grep release
     """
-    from forensics.story.listing import list_sessions
+    from forensics.story.listing import Search, list_sessions
 
     scan = request.scan()
-    entries, total = list_sessions(scan, grep, limit if limit is not None else 20 if format == "text" else 0)
-    common.warn_of_problems(scan, [entry.session_id for entry in entries])
-    if format == "json":
-        from forensics.output.data import to_json
-
-        emit(to_json(public_fields(entries), indent=True))
+    search = Search(grep or (), wrote, tests or (), by or "anyone", min_minutes, min_tokens, sort)
+    if format == "text":
+        _print(request, scan, search, _LISTED_AS_TEXT if limit is None else limit, may_hide_scripts=by is None)
         return
-    from forensics.output.terminal.session_list import print_sessions
+    from forensics.output.data import to_json
 
+    entries, _ = list_sessions(scan, search, limit or 0)
+    common.warn_of_problems(scan, [entry.session_id for entry in entries])
+    emit(to_json(public_fields(entries), indent=True))
+
+
+def _print(request: Request, scan: "Scan", search: "Search", limit: int, may_hide_scripts: bool) -> None:
+    from forensics.output.terminal.session_list import print_sessions
+    from forensics.story.listing import Search, list_sessions
+
+    remark, scripts = "", sum(session.attended is False for session in scan.sessions)
+    if may_hide_scripts and search == Search() and 0 < limit < len(scan.sessions) and 0 < scripts < len(scan.sessions):
+        search, remark = (
+            Search(by="person"),
+            f"Left out: {counted(scripts, 'run')} by a script; --by script lists them.",
+        )
+    entries, total = list_sessions(scan, search, limit)
+    if not entries and len(words := " ".join(search.grep).split()) > len(search.grep):
+        entries, total = list_sessions(scan, apart := replace(search, grep=words), limit)
+        if entries:
+            search, remark = apart, "No session has those words together. These have each of them somewhere."
+    common.warn_of_problems(scan, [entry.session_id for entry in entries])
     terminal = common.terminal_for(scan)
-    print_sessions(terminal, safe_if_in_a_job(entries), total, grep)
+    print_sessions(terminal, safe_if_in_a_job(entries), total, search, remark)
     if entries:
-        newest = entries[0].session_id
-        words = ["show", terminal.names.session(newest), *(["--grep", grep] if grep else [])]
-        request.hints(scan).offer(terminal, "To read one", words, newest)
+        first = entries[0].session_id
+        words = ["show", terminal.names.session(first), *(["--grep", search.grep[0]] if search.grep else [])]
+        request.hints(scan).offer(terminal, "To read one", words, first)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from forensics.errors import ForensicsError
+from forensics.model.recap import Recap
 from forensics.model.results import Finding, Session, is_known_as, proof_of
 from forensics.scanning.scan import Scan, run_scan, workings_of
 from forensics.story import narrow
 from forensics.story.lines import Line, stories_in
 from forensics.story.listing import newest_first
+from forensics.story.recap import recaps_in
 from forensics.support.times import duration
 from forensics.support.typed_times import on_the_local_clock
 
@@ -31,6 +33,8 @@ class Story:
     """For a finding about a stopped call or subagent: its calls that ran commands or wrote files."""
     remark: str | None
     """Why the lines are not what was asked for, if they are not."""
+    recap: Recap
+    """Of the whole session, whatever part of the story was asked for."""
 
 
 def scan_that_knows(scan: Scan, id: str) -> Scan:
@@ -81,6 +85,7 @@ def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, f
     findings = [found for found in scan.findings if found.session_id == session.session_id]
     for warehouse in warehouses_of(scan, [session.session_id]):
         whole = stories_in(warehouse, findings).get(session.session_id, [])
+        recap = recaps_in(warehouse, {session.session_id: whole})[session.session_id]
         launches = {row["task_id"]: row["call_id"] for row in warehouse.select("SELECT task_id, call_id FROM tasks")}
     lines = [line for line in whole if narrow.mentions(line, grep)] if grep else whole if full else narrow.folded(whole)
     remark = f"Nothing that was said or run in this session has {grep!r} in it." if grep and not lines else None
@@ -94,7 +99,7 @@ def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, f
     elif finding and not (full or grep):
         lines = narrow.around_finding(lines, finding.id)
     left_behind = _left_behind(whole, finding, launches) if finding else []
-    return Story(session, lines, len(whole), findings, finding, left_behind, remark)
+    return Story(session, lines, len(whole), findings, finding, left_behind, remark, recap)
 
 
 def _no_clock() -> tuple[int, timedelta]:

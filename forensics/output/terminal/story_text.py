@@ -22,13 +22,28 @@ _TIME_AND_SPEAKER = 19
 _CHARACTERS_BEFORE_A_MATCH = 20
 
 
-def print_story(terminal: Terminal, story: Story, rules: Mapping[str, Rule], grep: str | None, full: bool) -> None:
+def print_heading(terminal: Terminal, story: Story) -> None:
     session = story.session
     facts = [terminal.names.project(session.project), engine_title(session.engine, session.engine_version)]
     terminal.line(("Session ", "dim"), (session.session_id, "bold"))
-    terminal.prose(" · ".join(filter(None, [*facts, session.ending, counted(len(story.findings), "finding")])))
+    terminal.prose(
+        " · ".join(
+            filter(
+                None,
+                [
+                    *facts,
+                    "run by a script" * (session.attended is False),
+                    session.ending,
+                    counted(len(story.findings), "finding"),
+                ],
+            )
+        )
+    )
     terminal.prose(local_zone([session.started, session.ended]) or "Its logs have no dates.", style="dim")
     terminal.line()
+
+
+def print_story(terminal: Terminal, story: Story, rules: Mapping[str, Rule], grep: str | None, full: bool) -> None:
     if story.finding:
         terminal.finding(story.finding, rules[story.finding.rule])
     if story.remark:
@@ -38,7 +53,7 @@ def print_story(terminal: Terminal, story: Story, rules: Mapping[str, Rule], gre
         terminal.line()
         terminal.line(("What it may have left behind", "bold"))
     for line in story.left_behind:
-        print_line(terminal, line, session, full=True)
+        print_line(terminal, line, story.session, full=True)
 
 
 def _print_lines(terminal: Terminal, story: Story, grep: str | None, full: bool) -> None:

@@ -125,9 +125,9 @@ class Terminal:
         return location(name, step.line)
 
     def _wrapped(self, text: str, indent: int, most_lines: int | None = None) -> list[str]:
-        if self._width - indent < 24:
-            return [text]
-        room = self._width - indent
+        return [text] if self._width - indent < 24 else self.wrapped(text, self._width - indent, most_lines)
+
+    def wrapped(self, text: str, room: int, most_lines: int | None = None) -> list[str]:
         lines = [line.plain.rstrip() for line in Text(printable(text)).wrap(self._console, room, overflow="fold")]
         if most_lines and len(lines) > most_lines:
             lines[most_lines - 1 :] = [shortened(" ".join(lines[most_lines - 1 :]), room)]
