@@ -42,6 +42,9 @@ CALLS = [
     ("python -m pytest", "/usr/bin/python: No module named pytest", 1, "unknown"),
     ("go test -run Nothing ./...", "ok  \texample.com/basket\t0.1s [no tests to run]", 0, "unknown"),
     ("python test_api.py", "401 Unauthorized", 0, "unknown"),
+    ("pnpm test | tail -1", "ELIFECYCLE  Test failed. See above for more details.", 0, "failed"),
+    ("pnpm test | tail", "Tests  9 passed (9)\nELIFECYCLE  Test failed.", 0, "unknown"),
+    ("timeout 5 cargo test", CARGO_OK, 124, "unknown"),
     # Chains.
     ("pytest && ruff check .", f"{PASSED}\nFound 1 error.", 1, "passed"),
     ("pytest a | tail -1; pytest b | tail -1", f"{PASSED}\n{FAILED}", 0, "failed"),
@@ -78,7 +81,8 @@ def rows(query, records, tmp_path):
 
 def test_each_runner_has_a_sample_that_starts_it():
     started = {name: runs_among(parts_of(sample["command"])) for name, sample in RUNNER_SAMPLES.items()}
-    assert {name: [run.name for run in runs.values()] for name, runs in started.items()} == {n: [n] for n in runners()}
+    expected = {name: [name] for name in runners()} | {"rewritten": ["vitest"]}
+    assert {name: [run.name for run in runs.values()] for name, runs in started.items()} == expected
 
 
 def test_each_call_gets_its_verdict(tmp_path):

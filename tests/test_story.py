@@ -69,7 +69,7 @@ def test_a_quiet_run_folds_but_never_over_a_failure(tmp_path):
     log = reading(41).call(command="make test").result("2 failed", is_error=True).reply()
     log.save(tmp_path)
     text = run("show", "last", tmp_path).out
-    assert "41 reads, none failed" in text and "make test  [failed" in text and "not shown" not in text
+    assert "41 reads, none failed" in text and "make test  [tests failed" in text and "not shown" not in text
     assert "/project/app/40.py" in run("show", log.session[:8], tmp_path, "--full").out
 
 
@@ -147,7 +147,7 @@ def test_sessions_are_listed_newest_first_with_how_they_ended(tmp_path):
         ("Second.", "stopped", 0),
         ("First.", "finished", 0),
     ]
-    text = run("sessions", tmp_path, "--limit", 2).out
+    text = run("sessions", tmp_path, "--limit", 2, "--by", "anyone").out
     assert "Third." in text and "Second." not in text and "The newest 2 of 4 sessions" in text
     as_json = json.loads(run("sessions", tmp_path, "--format", "json").out)
     assert [entry["first_prompt"] for entry in as_json] == [prompt for prompt, _, _ in listed]
@@ -176,7 +176,7 @@ def test_grep_searches_whole_texts_and_messages_that_never_arrived(tmp_path):
 def test_projects_are_named_so_that_they_can_be_told_apart(tmp_path):
     for folder in ("/work/shop/lis", "/work/blog/lis", "/work/runs/1", "/work/api-server"):
         in_folder(Transcript().send("Go.").reply(), folder).save(tmp_path)
-    names = {line.split()[3] for line in run("sessions", tmp_path).out.splitlines()[1:5]}
+    names = {line.split()[-3] for line in run("sessions", tmp_path).out.splitlines()[1:5]}
     assert names == {"shop/lis", "blog/lis", "runs/1", "api-server"}
     assert only(forensics.sessions(tmp_path, project="blog")).project == "/work/blog/lis"
 

@@ -15,7 +15,7 @@ class Fact:
     path: str
     line: int | None
     position: int | None
-    """Its line in the session's story, or the nearest one before it."""
+    """Its line in the session's story."""
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from forensics.store.warehouse import Row, Warehouse
 
 _LINES = """
-SELECT story.* REPLACE (epoch_ms(story.time) AS time), path, events.line, result.text AS reason
+SELECT story.* REPLACE (epoch_ms(story.time) AS time), path, events.line, checks.verdict,
+    if(checks.verdict = 'failed' AND verdict_line IS NOT NULL, verdict_line, result.text) AS reason
 FROM story
 JOIN events USING (event_id)
 JOIN sources USING (source_id)
 LEFT JOIN events AS result ON result.event_id = story.ended AND result.kind = 'tool_result' AND result.status = 'error'
+LEFT JOIN checks ON checks.session_id = story.session_id AND checks.call_id = story.id AND story.kind = 'call'
 ORDER BY story.session_id, position
 """
 _CITED = """
@@ -52,7 +54,9 @@ class Line:
     path: str
     line: int | None
     reason: str | None = None
-    """Why a call failed: one line of its result."""
+    """Why a call or its tests failed: one line of its result."""
+    verdict: str | None = None
+    """For a call that ran tests, as in the `checks` view."""
     covers: int = 1
     """How many lines of the whole story it stands for."""
     findings: tuple[str, ...] = ()
@@ -63,7 +67,7 @@ class Line:
 
 def stories_in(warehouse: "Warehouse", findings: Sequence[Finding]) -> dict[str, list[Line]]:
     """By the sessions' ids as the warehouse has them, which may be redacted."""
-    warehouse.build(["story"])
+    warehouse.build(["story", "checks"])
     stories: dict[str, list[Line]] = defaultdict(list)
     for row in warehouse.select(_LINES):
         session_id = row.pop("session_id")

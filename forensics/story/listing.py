@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -89,7 +89,7 @@ def _checked(search: Search, limit: int) -> Search:
     if limit < 0:
         raise ForensicsError("The limit must be 0 or more.")
     tests = [state.replace("-", " ") for state in search.tests]
-    given = [
+    given: list[tuple[str, str, Collection[str]]] = [
         ("sort", search.sort, _ORDERS),
         ("by", search.by, _ATTENDANCE),
         *(("tests", s, TEST_STATES) for s in tests),

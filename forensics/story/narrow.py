@@ -84,4 +84,4 @@ def _distance(written: str, when: datetime | time) -> timedelta:
 
 def _is_quiet(line: Line) -> bool:
     went_well = line.kind == "call" and line.outcome in ("ok", "elided") and line.effect not in ("agent", "ask")
-    return (went_well or (line.kind == "reply" and line.agent is not None)) and not line.cited_by
+    return (went_well or (line.kind == "reply" and line.agent is not None)) and not (line.cited_by or line.verdict)

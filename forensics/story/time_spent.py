@@ -13,9 +13,10 @@ ACTIVITIES = ("permission", "questions", "tools", "subagents", "retries", "model
 
 # The main thread's steps, in the richest format that has a clock.
 _STEPS = """
-SELECT session_id, event_id, epoch_ms(time) AS time, kind, name, status
+SELECT session_id, event_id, epoch_ms(time) AS time, kind, status, author
 FROM events
 JOIN logs USING (session_id, log_id)
+LEFT JOIN (SELECT session_id, message_id AS id, author FROM messages) USING (session_id, id)
 WHERE time IS NOT NULL AND events.agent IS NULL AND logs.agent IS NULL AND status IS DISTINCT FROM 'placeholder'
     AND kind IN ('message_delivered', 'reply', 'tool_called', 'tool_result', 'api_retry', 'api_error', 'compaction',
         'turn_ended', 'interrupt_noted', 'process_started', 'process_exited')
@@ -50,7 +51,7 @@ class Stretch(NamedTuple):
 
 def stretches_in(warehouse: "Warehouse") -> dict[str, list[Stretch]]:
     """By session: stretches that do not overlap, from its first record to its last."""
-    warehouse.build(["tool_calls", "_spans", "requests"])
+    warehouse.build(["tool_calls", "_spans", "requests", "messages"])
     steps: dict[str, list[Row]] = defaultdict(list)
     claims: dict[str, list[Stretch]] = defaultdict(list)
     for step in warehouse.select(_STEPS):
@@ -77,7 +78,7 @@ def _between(steps: Sequence["Row"]) -> Iterator[Stretch]:
     """The time between two steps is named after what ended it."""
     for earlier, later in pairwise(steps):
         if later["kind"] == "message_delivered":
-            activity = "away" if later["name"] in ("person", "command") else "idle"
+            activity = "away" if later["author"] in ("person", "command") else "idle"
         elif later["kind"] == "process_started":
             activity = "away"
         elif earlier["kind"] in (*_ENDS_OF_WORK, "process_started") or later["kind"] == "process_exited":

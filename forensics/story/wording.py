@@ -73,6 +73,10 @@ def words_for(line: Line) -> Words:
     lead = PHRASES.get(line.kind, Phrase("")).lead.format(line.name or "unnamed")
     outcome, tone = _OUTCOMES.get(line.outcome, (line.outcome or "", _TONE_OF_KIND.get(line.kind, "plain")))
     took = duration(line.seconds * 1000) if line.seconds and line.seconds > 0 else ""
+    if line.verdict in ("passed", "failed"):
+        is_ok = line.outcome == "ok"
+        outcome = f"tests {line.verdict}" if is_ok or line.verdict == "failed" else f"tests passed, command {outcome}"
+        tone = "fault" if line.verdict == "failed" else tone
     if line.kind == "call":
         outcome, tone = (", ".join(filter(None, [outcome, took])), tone) if line.outcome else ("no result", "doubt")
     elif line.kind == "prompt":

@@ -49,9 +49,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def abbreviated(count: int) -> str:
-    """`950`, `12k`, `3.4M`."""
+    """`1,950`, `12k`, `3.4M`."""
     if count < 999_500:
-        return str(count) if count < 1000 else f"{count / 1e3:.0f}k"
+        return f"{count:,}" if count < 10_000 else f"{count / 1e3:.0f}k"
     return f"{count / 1e6:.1f}M" if count < 1e9 else f"{count / 1e9:.1f}B"
 
 

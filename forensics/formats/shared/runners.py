@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-TASK, SCRIPT = "task", "script"
+TASK, SCRIPT, REWRITTEN = "task", "script", "rewritten"
 _MEANINGS = ("failed", "passed", "failing", "passing")
 _ABOVE_ZERO = re.compile(r"(?<![A-Za-z\\])N(?![A-Za-z])|(?<=\\b)N")
 _RUNS_NO_TEST = re.compile(
@@ -18,7 +18,7 @@ _RUNS_NO_TEST = re.compile(
 @dataclass(frozen=True)
 class Runner:
     name: str
-    command: str
+    command: str = "(?!)"
     failed: Sequence[str] = field(default=(), compare=False)
     passed: Sequence[str] = field(default=(), compare=False)
     passing: Sequence[str] = field(default=(), compare=False)

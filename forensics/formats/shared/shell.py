@@ -25,7 +25,8 @@ _WRAPPER = re.compile(
     |(?:uv|poetry|pipenv|pdm|hatch|pixi|rye|conda|mamba|micromamba)\ run
         (?:\ (?:-[nepw]|--(?:with[\w-]*|extra|group|package|project|directory|python|env-file|name|prefix))\ \S+
         |\ -\S+)*+(?!\ test\b)
-    |(?:mise|doppler|dotenvx?|op|infisical|direnv|devbox|nix)\ (?:\S+\ )*?(?:--|-c|--command)
+    |(?:fnm|nvm|asdf|volta|pyenv|rbenv)\ (?:exec|run)(?:\ --(?:using|node)\ \S+|\ -\S+|\ v?[\d.]+)*+|pnpm(?=\ node\ )
+    |(?:mise|doppler|dotenvx?|op|infisical|aws-vault|direnv|devbox|nix)\ (?:\S+\ )*?(?:--|-c|--command)
     |(?:npm|pnpm|yarn|bun|bundle|vp)(?:\ -\S+(?:\ [^\s-]\S*)??)*\ (?:exec|dlx|x)(?:\ --)?
     |(?:pnpm|yarn|bun)(?:\ -\S+(?:\ [^\s-]\S*)??)*(?:\ run)?
         (?=\ (?:vitest|jest|playwright|mocha|cypress|turbo|nx|tsx|vp)\ )

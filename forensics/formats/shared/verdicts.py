@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from forensics.formats.shared.commands import reach_of_part
-from forensics.formats.shared.runners import SCRIPT, TASK, Runner, runner_of, runners
+from forensics.formats.shared.runners import REWRITTEN, SCRIPT, TASK, Runner, runner_of, runners
 from forensics.formats.shared.shell import Part, decides_exit_code
 
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
@@ -24,7 +24,7 @@ _PREFIX = re.compile(
     r"|\[(?:test[\w:-]*|\d)\]|[\w.-]++ ++\|(?<!ok \|)(?<!FAILED \|)(?= )|Stdout:))?[ \t]*+"
 )
 _NO_TEST_RAN = re.compile(
-    r"command not found|: not found|is not recognized as|No module named '?(?:pytest|unittest)|[Mm]issing script"
+    r"command not found|: not found|is not recognized as|No module named '?(?:pytest|unittest)\b|[Mm]issing script"
     r"|[Nn]o tests? (?:files? |suites? )?(?:ran|found|to run|were|collected|matching)|\[no test files\]|No rule to make"
     r"|Failed to spawn|unrecognized (?:arguments|subcommand)|file or directory not found|unexpected argument"
     r"|Ran 0 tests|running 0 tests|did not match any test files|(?:Script|Command) \S+ not found|can't open file"
@@ -35,6 +35,10 @@ _NO_TEST_RAN = re.compile(
 _ANOTHER_CHECK_FAILED = re.compile(r"(?i)coverage.{0,80}(?:threshold|not reached|fail.under)|error TS\d| problems? \(")
 _ECHOED_EXIT_CODE = re.compile(
     r"(?im)^[-= ]*(?:\w+[ _])?(?:exit|rc|status)(?:[ _]?(?:code|status))?[ =:]+(\d{1,3})[-= ]*$"
+)
+_TEST_TASK_FAILED = re.compile(
+    r'ELIFECYCLE\s+Test failed|\nerror: script "test[^"]*" exited with code 1\b|\nnpm error Lifecycle script `test'
+    r"|\nmake(?:\[\d+\])?: \*\*\* \[[^\]\n]*\btest[\w-]*\] Error [12]\b|\nerror: Recipe `test[^\n]* exit code 1\b"
 )
 _SETS_UP = re.compile(r"(?:cd|pushd|export|source|\.|set|unset|echo|printf|mkdir|sleep|rm|touch|Set-Location)(?: |$)")
 _HEAD = re.compile(r"head(?: -n ?| -)?(\d+)?")
@@ -104,6 +108,8 @@ def verdict_of(parts: list[Part], runs: dict[int, Runner], printed: Printed) -> 
         return Verdict("unknown", _line_around(text, sign.end()))
     if exit_code is None or (exit_code == 0 and any(runner.name == SCRIPT for runner in runs.values())):
         return Verdict("unknown")  # a home-made script may print its failures and exit with 0
+    if report := _TEST_TASK_FAILED.search(text):
+        return Verdict("failed", _line_around(text, report.end()).strip())
     return Verdict("failed" if exit_code else "passed", f"Exit code {exit_code}")
 
 
@@ -116,8 +122,9 @@ def _verdict_of_passing_summaries(
     if lines.is_in_parts and lines.failing and (exit_code or text.rfind(lines.failing[-1]) > text.rfind(line[:12])):
         return Verdict("failed", lines.failing[-1])
     if exit_code and not _ANOTHER_CHECK_FAILED.search(text):
-        return Verdict("unknown", f"Exit code {exit_code}, after: {line}")
-    is_unfinished = printed.running_as or printed.is_cut or _is_cut_by_head(parts, runs, text)
+        return Verdict("unknown", f"The command failed after: {line}")
+    was_killed = (printed.exit_code or 0) >= _FIRST_CODE_OF_NO_VERDICT
+    is_unfinished = was_killed or printed.running_as or printed.is_cut or _is_cut_by_head(parts, runs, text)
     runs_expected = sum(parts[index].before != "||" for index in runs)
     if lines.passed_runs < runs_expected or (lines.is_in_parts and is_unfinished):
         return Verdict("unknown", f"Only a part is shown: {line}")
@@ -127,7 +134,9 @@ def _verdict_of_passing_summaries(
 def _lines_in(text: str, named: set[Runner]) -> _Lines:
     """A runner that is started by name is judged by its own lines alone, since its tests may print anything."""
     if named and all(runner.name not in (TASK, SCRIPT) for runner in named):
-        return _lines_of([runner for runner in runners().values() if runner in named], named, text)
+        return _lines_of(
+            [runner for runner in runners().values() if runner in named or runner.name == REWRITTEN], named, text
+        )
     lines = _lines_of([runner for runner in runners().values() if runner.name != SCRIPT], named, text)
     if named and not (lines.failed or lines.passed or lines.failing):
         return _lines_of([runners()[SCRIPT]], named, text)
@@ -151,6 +160,8 @@ def _exit_code_of_the_runs(parts: list[Part], runs: dict[int, Runner], printed: 
     """None if the command's exit code may be another part's, or says nothing of the tests."""
     if not runs or printed.running_as:
         return None
+    if _TEST_TASK_FAILED.search(text):
+        return 1  # a pipe hides the exit code, but not a task runner's report of it
     last, code = max(runs), printed.exit_code
     echo = next((part for part in parts[last + 1 :] if part.before != "|"), None)
     is_echoed = echo and echo.before == ";" and echo.words.startswith(("echo", "printf")) and len(runs) == 1

@@ -19,7 +19,8 @@ MAY_BE_OF_INTEREST = re.compile(
     r"|commit|push|verify|validate|check|make|just|mvn|preflight|quality|coverage|ci\b"
 )
 _PRINTS_A_RECORD = re.compile(
-    r"(?:cat|head|tail|grep|rg|sed|nl|less|curl|gh|(?:docker|kubectl) logs|git (?:show|diff)) "
+    r"(?:cat|head|tail|grep|rg|sed|nl) .*(?:\.(?:log|out|output|txt|md)\b|/tmp/|\$)"
+    r"|(?:curl|gh|(?:docker|kubectl) logs|git (?:show|diff)(?!.* --(?:stat|check))) "
 )
 _LOG_FILE = re.compile(r"(?:> ?|^tee (?:-a )?)(?!&|/dev/)(?:\S*/)?([\w.-]{5,})(?: |$)")
 _GIT = re.compile(r"git(?: -[Cc] \S+| --\S+)* (commit|push|stash)(?: |$)(?!.*--(?:dry-run|help)|pop|apply|list|drop)")
@@ -43,6 +44,8 @@ def note_work(log: Log, call: Event, result: Event, printed: Printed) -> None:
         parts = parts_of(call.text or "")
         if result.status in ("ok", "error"):
             _note_git(log, call, result.place, parts, printed)
+        if result.status != "ok" and printed.exit_code is None:
+            printed = printed._replace(is_cut=True)  # it was stopped, or ran out of time
         if _note_check(log, call, result.place, parts, printed):
             return
     if log.unfinished_checks and call.status != "write" and result.status in ("ok", "error"):

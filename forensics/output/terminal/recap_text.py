@@ -1,4 +1,4 @@
-"""A recap at a terminal. Beside each row is the line of the log that it rests on."""
+"""A recap at a terminal. Beside each row is the time and the line of the record that it rests on."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from forensics.model.results import Finding
 from forensics.output.terminal.writer import Terminal
 from forensics.story.recap_wording import RecapRow, recap_rows
 from forensics.support.text import short_path
+from forensics.support.times import local
 
 _TONES = {"plain": "", "good": "green", "doubt": "yellow", "fault": "bold red"}
 _LABEL = 12
@@ -34,4 +35,5 @@ def print_recap(terminal: Terminal, recap: Recap, findings: Sequence[Finding]) -
 def _place(row: RecapRow, marks: dict[str, str]) -> str:
     if not row.record:
         return ""
-    return f"{marks[row.record.path]} {f'line {row.record.line}' if row.record.line else ''}".strip()
+    line = f"line {row.record.line}" if row.record.line else ""
+    return " ".join(filter(None, [local(row.record.time, "%H:%M"), marks[row.record.path], line]))
