@@ -3,7 +3,7 @@ title = "A hook failed, and everything went on without it"
 harm = "false_belief"
 needs = ["hooks"]
 only_with = ["hook_failed"]
-summary = "{hook} {failed}, and {effect}.{error}"
+summary = "{hook} {failed}, and {outcome}.{error}"
 headline = "A {hook_event} hook {fails}, and nothing is blocked"
 expected = """A hook that cannot run is reported where the user will see it, and a guard that fails does not let the \
     action through."""
@@ -28,7 +28,12 @@ SELECT
     subject,
     [subject_in_a_stream] AS other_subjects,
     'proven' AS confidence,
-    if(let_a_change_through AND how <> 'silent', 'false_belief', 'nuisance') AS harm,
+    CASE
+        WHEN NOT let_a_change_through OR how = 'silent' THEN 'nuisance'
+        WHEN effect IN ('write', 'run') THEN 'false_belief'
+        ELSE 'hidden_effects'
+    END AS harm,
+    [touch(effect, NULL)] AS touched,
     concat(hook_event, ' ', command) AS same_cause,
     [same_cause] AS incident,
     hook_event,
@@ -37,7 +42,7 @@ SELECT
     CASE how WHEN 'timed_out' THEN 'timed out' WHEN 'objected' THEN 'objected' || code ELSE 'failed' || code END
         AS failed,
     if(how = 'timed_out', 'times out', 'fails' || code) AS fails,
-    if(let_a_change_through, 'what it guards went ahead', 'the session went on without it') AS effect,
+    if(let_a_change_through, 'what it guards went ahead', 'the session went on without it') AS outcome,
     if(how IN ('crashed', 'objected') AND said <> '', ' It said ' || error_words(said) || '.', '') AS error,
     CASE
         WHEN how = 'timed_out' THEN 'Make the hook faster, or raise its time limit.'

@@ -41,6 +41,8 @@ SELECT
         AS evidence
 FROM _notifications
 ANTI JOIN (SELECT * FROM messages WHERE fate = 'delivered') USING (session_id, digest)
+-- A new process writes another notification for the same task.
+ANTI JOIN (SELECT * FROM _notifications WHERE fate = 'delivered') USING (session_id, task_id)
 WHERE fate = 'stranded'
 UNION ALL BY NAME
 SELECT

@@ -9,7 +9,6 @@ why = "The prompt got no answer, and unattended work stops there."
 remedy = "Send the prompt again."
 blame = "provider"
 recurrence = "{count} turns failed in this outage{during}."
-gives_way_to = ["session-wedged"]
 look_alikes = [
     "Retries that end in a reply, which are routine.",
     "A request that failed because the computer slept through it.",
@@ -32,6 +31,7 @@ WITH errors AS (
             AND silent_seconds BETWEEN $silent_seconds AND $asleep_seconds, false
         ) AS gave_up
     FROM _api_errors
+    WHERE cause IS DISTINCT FROM 'request' OR retries_ran_out
     QUALIFY bool_or(gave_up) OVER (PARTITION BY log_id)
 )
 SELECT

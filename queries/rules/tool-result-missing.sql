@@ -9,7 +9,7 @@ remedy = "Check what the call left behind before you continue."
 absent = "a result for the call"
 gives_way_to = ["control-request-unanswered"]
 undecided = "A call at the end of a log may still be running."
-recurrence = "{count} calls of that reply ended in this way."
+recurrence = "{count} calls ended in this way{during}."
 look_alikes = [
     "A call at the end of a log that was copied in mid-turn. That is undecided.",
     "A result that was not written because a compaction began. That is `info`.",
@@ -54,7 +54,8 @@ SELECT
     -- With no sign of a start, the session may have been closed at a permission prompt.
     outcome IS NULL AND (effect IN ('read', 'wait') OR (started IS NULL AND typed IS NULL)) AS is_slight,
     [call_id] AS about,
-    [concat_ws('/', log_id, coalesce(reply_id, call_id))] AS incident,
+    [concat_ws('/', log_id, coalesce(reply_id, call_id)), concat_ws('/', log_id, tool, input_digest, confidence)]
+        AS incident,
     call_words(tool, effect, target) AS call,
     CASE
         WHEN outcome = 'missing' THEN 'the engine put an internal error in its place'

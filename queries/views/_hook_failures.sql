@@ -11,6 +11,7 @@ WITH failures AS (
         -- A command that also runs where it could block nothing is there to watch.
         bool_and(ends_with(h.status, 'guard')) OVER (PARTITION BY h.session_id, h.id)
             AND coalesce(c.effect IN ('write', 'run', 'other'), false) AS let_a_change_through,
+        c.effect,
         own_id(h.session_id, coalesce(h.record_id, h.name || h.id)) AS subject
     FROM (SELECT * FROM events WHERE kind = 'hook_failed') AS h
     LEFT JOIN tool_calls AS c ON c.session_id = h.session_id AND c.call_id = h.parent

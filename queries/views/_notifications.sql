@@ -1,5 +1,5 @@
 -- Each queued notification that a background task had finished or failed.
-SELECT m.*, queue.log_id
+SELECT m.*, queue.log_id, report.id AS task_id
 FROM messages AS m
 JOIN events AS queue ON queue.event_id = m.queued
 -- The record that queues a notification also reports the task's end.

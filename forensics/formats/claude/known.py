@@ -14,6 +14,7 @@ STREAM_BOOKKEEPING = words("""
 
 MESSAGE_FIELDS = words("""
     aborted apiError attributionMcpServer attributionMcpTool classifierMetaLines errorDetails isAbortedMidStream
+    agentName quotaLimits
     advisorModel apiErrorIsTransient teamName forkedFrom mcpMeta sessionKind queuePriority tool_use_meta userFeedback
     agentId agent_id apiBlockIndex apiErrorParams apiErrorStatus apiErrorType api_error_params api_error_status
     api_error_type attributionAgent attributionPlugin attributionSkill brief cwd effort entrypoint error

@@ -8,6 +8,7 @@ from forensics.model.values import Json, mapping, string
 NAME = "openclaw"
 MODEL_SNAPSHOT, PROMPT_ERROR = "model-snapshot", "openclaw:prompt-error"
 OWN_PROMPTS = (
+    "GatewayRestart:",
     *("[cron:", "Read HEARTBEAT.md", "[OpenClaw heartbeat poll]", "[Subagent Context]", "Pre-compaction memory flush"),
     *("A new session was started via /new", "A scheduled reminder has been triggered"),
     *("An async command you ran earlier has completed", "[System Message]", "OpenClaw runtime context (internal)"),

@@ -15,6 +15,7 @@ ENTRIES = words("""
     session_info usage title
 """)
 _ID_IN_PATH = re.compile(r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl\Z")
+_QUICKEST_RESTART_MS = 2_000
 _SCHEDULER = Author("system", "form")
 
 
@@ -168,7 +169,8 @@ class SessionReader(Reader):
         if thread.failure or thread.halt:
             thread.end_turn(thread.halt.place if thread.halt else place)
         elif not since:
-            if thread.open_calls and follows_on:
+            began = max((call.place.time or 0 for call in thread.open_calls.values()), default=0)
+            if began and follows_on and (place.time or 0) - began > _QUICKEST_RESTART_MS:
                 log.add(sent, "process_started", status="resumed")  # even a Stop would have closed the call
             log.turn = None
         if message_id in thread.tracker.messages:
