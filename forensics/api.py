@@ -123,7 +123,7 @@ def rules(folders: Paths = ()) -> dict[str, Rule]:
 
 
 def sql(query: str, source: Scan | Paths | None = None) -> "pl.DataFrame":
-    """Run SQL, or a saved query by its name, over a scan, over paths, or over the folder of an export."""
+    """Run SQL, or a saved query by its name, over a scan, over paths, or over the folders of exports."""
     import polars as pl
 
     from forensics.query import sql as queries
@@ -199,10 +199,10 @@ def _several(words: Sequence[str]) -> Sequence[str]:
     return [words] if isinstance(words, str) else words
 
 
-def _queried(source: Scan | Paths | None, needs_logs: bool) -> Scan | Path | None:
-    from forensics.query.export import export_among
+def _queried(source: Scan | Paths | None, needs_logs: bool) -> Scan | list[Path] | None:
+    from forensics.query.export import exports_among
 
     if isinstance(source, Scan):
         return source
     paths = None if source is None else listed(source)
-    return export_among(paths or ()) or (scan(paths) if needs_logs or paths else None)
+    return exports_among(paths or ()) or (scan(paths) if needs_logs or paths else None)

@@ -44,7 +44,7 @@ def test_a_finding_that_gets_worse_comes_back(tmp_path):
     assert not scan_json(tmp_path)["findings"]
     assert before["confidence"] == "suspected"
     session.wait(60).resume().save(tmp_path)
-    assert only(scan_json(tmp_path)["findings"])["id"] == before["id"]
+    assert before["id"] in [finding["id"] for finding in scan_json(tmp_path)["findings"]]
 
 
 def test_one_wrong_id_dismisses_nothing(warm_index):

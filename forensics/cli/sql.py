@@ -15,21 +15,22 @@ def sql(
     query: Annotated[str | None, typer.Argument(metavar="[QUERY]", help="SQL, or the name of a saved query.")] = None,
     format: Annotated[Literal["table", "csv", "json"], option("--format", help="Default: table.")] = "table",
 ) -> None:
-    """Query the logs, or an export, with DuckDB's SQL. With no query, list the saved queries and the tables.
+    """Query the logs, or exports, with DuckDB's SQL. With no query, list the saved queries and the tables.
 
     \b
     forensics sql slow-tools
     forensics sql "SELECT tool, count(*) FROM tool_calls GROUP BY ALL" sample_logs
+    forensics sql causes team/ana team/bo
     """
     from forensics.output import rows
     from forensics.query import sql as queries
-    from forensics.query.export import export_among
+    from forensics.query.export import exports_among
 
     if query is None:
         rows.print_catalogue(console())
         return
     text = queries.resolve(query)
-    source: queries.Queried = export_among(request.paths)
+    source: queries.Queried = exports_among(request.paths)
     if source and any(request.given[name] for name in ("select", *SESSION_FILTERS)):
         raise ForensicsError("An export is queried whole. Filter it in the query.")
     if source is None and (request.paths or queries.needs_logs(text)):

@@ -1,12 +1,15 @@
 """An export: a folder with one Parquet file for each table and view."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 
 from forensics.errors import ForensicsError
-from forensics.query.sql import database, in_order, table_names
+from forensics.query.sql import Queried, database, in_order, table_names
 from forensics.scanning.scan import Scan
 from forensics.store.connection import Connection, parquet_path
 from forensics.support.files import write_files
@@ -14,16 +17,43 @@ from forensics.support.files import write_files
 _FIRST_COLUMNS_OF_EVENTS = ["event_id", "session_id", "log_id", "source_id"]
 
 
-def export_among(paths: Sequence[str]) -> Path | None:
-    exports = [Path(path) for path in paths if (Path(path) / "events.parquet").is_file()]
-    if exports and len(paths) > 1:
-        raise ForensicsError(f"{exports[0]} is an export, which can only be queried by itself.")
-    return exports[0] if exports else None
+def is_export(folder: Path) -> bool:
+    return os.path.isfile(folder / "events.parquet")
 
 
-def write_export(scan: Scan, folder: Path) -> list[Path]:
+def exports_among(paths: Sequence[str]) -> list[Path] | None:
+    """None if the paths are those of logs. A folder that holds exports and nothing else stands for them."""
+    found = {path: _exports_at(Path(path)) for path in paths}
+    exports = {export.resolve(): export for own in found.values() for export in own}
+    if exports and (others := [path for path, own in found.items() if not own]):
+        first = next(iter(exports.values()))
+        raise ForensicsError(f"{first} is an export, which can only be queried with other exports. {others[0]} is not.")
+    return list(exports.values()) or None
+
+
+def _exports_at(folder: Path) -> list[Path]:
+    if is_export(folder):
+        return [folder]
+    with suppress(OSError, ValueError):
+        if all(map(is_export, entries := sorted(e for e in folder.iterdir() if not e.name.startswith(".")))):
+            return entries
+    return []
+
+
+def owned_by(scan: Scan, owner: str) -> Scan:
+    if len(owners := {session.owner for session in scan.sessions} - {None}) > 1:
+        raise ForensicsError(f"--owner names one person, and these are the logs of {len(owners)}.")
+    return replace(
+        scan,
+        findings=[replace(finding, owner=owner) for finding in scan.findings],
+        sessions=[replace(session, owner=owner) for session in scan.sessions],
+        tool_failures=[replace(failure, owner=owner) for failure in scan.tool_failures],
+    )
+
+
+def write_export(source: Queried, folder: Path) -> list[Path]:
     """It replaces an earlier export in the folder, and no other file."""
-    with database(scan, table_names()) as connection:
+    with database(source, table_names()) as connection:
 
         def is_exported(file: Path) -> bool:
             holds_an_export = _columns(connection, folder / "events.parquet")[:4] == _FIRST_COLUMNS_OF_EVENTS

@@ -11,19 +11,20 @@ import duckdb
 
 from forensics.errors import ForensicsError
 from forensics.model.results import public_fields
+from forensics.query.export_views import add_exports
 from forensics.query.rates import rate_rows
 from forensics.query.tables import rows_of
 from forensics.scanning.scan import Scan, workings_of
-from forensics.store.connection import Connection, connect, load_frame, load_rows, parquet_path
-from forensics.store.schema import RESULT_TABLES, TABLES, public_views, queries, tables_in, views_in
+from forensics.store.connection import Connection, add_views, connect, load_frame, load_rows
+from forensics.store.schema import RESULT_TABLES, TABLES, public_views, queries, tables_in
 from forensics.store.segments import Rows
 from forensics.support.signals import cancelled_on_signal
 
 if TYPE_CHECKING:
     import polars as pl
 
-Queried = Scan | Path | None
-"""A scan, the folder of an export, or empty tables."""
+Queried = Scan | list[Path] | dict[str, "pl.DataFrame"] | None
+"""A scan, the folders of exports, frames of all that is not a view, or empty tables."""
 
 _ABOUT_THE_SCHEMA = re.compile(r"\s*(?:describe|desc|show)\b[^;]*;?\s*\Z", re.IGNORECASE)
 _NAMES_A_TABLE_IN_A_STRING = re.compile(r"\bquery(?:_table)?\s*\(", re.IGNORECASE)
@@ -97,13 +98,17 @@ def database(source: Queried, names: Collection[str]) -> Iterator[Connection]:
             connection = stack.enter_context(connect(None, spill_folder))
             # Or DuckDB waits for its other threads to finish the query.
             stack.enter_context(cancelled_on_signal(connection.interrupt))
-            if isinstance(source, Path):
-                _add_export(connection, source, names)
+            if isinstance(source, list):
+                add_exports(connection, source, names)
+            elif isinstance(source, dict):
+                for name, frame in source.items():
+                    load_frame(connection, name, frame)
+                add_views(connection, names)
             else:
                 load_rows(connection, rows, "VIEW")
-                _add_views(connection, [name for name in names if name in queries("views")], set())
+                add_views(connection, names)
                 for name in RESULT_TABLES.keys() & names:
-                    load_frame(connection, name, _result_frame(name, _result_rows(source, name) if source else []))
+                    load_frame(connection, name, result_frame(name, result_rows(source, name) if source else []))
             yield connection
     except duckdb.Error as error:
         raise ForensicsError(str(error)) from None
@@ -114,40 +119,7 @@ def in_order(connection: Connection, name: str) -> duckdb.DuckDBPyRelation:
     return connection.sql(f"FROM {name}" + " ORDER BY 1" * (name in TABLES))
 
 
-def _add_export(connection: Connection, folder: Path, names: Collection[str]) -> None:
-    """An earlier release wrote fewer columns, which read as NULL, and fewer views, which are worked out now."""
-    added: set[str] = set()
-
-    def add(name: str) -> None:
-        if name in added:
-            return
-        added.add(name)
-        if view := queries("views").get(name):
-            for needed in (*tables_in(view.sql, [*TABLES, *RESULT_TABLES]), *views_in(view.sql)):
-                add(needed)
-            sql = view.sql.rstrip().removesuffix(";")
-        else:
-            sql = "SELECT " + ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in (TABLES | RESULT_TABLES)[name][1])
-        if (file := folder.absolute() / f"{name}.parquet").is_file():
-            stored = f"read_parquet({parquet_path(str(file))}, hive_partitioning = false)"
-            connection.execute(f"CREATE VIEW {name} AS (FROM (\n{sql}\n) LIMIT 0) UNION ALL BY NAME FROM {stored}")
-        elif view or name in RESULT_TABLES:
-            connection.execute(f"CREATE VIEW {name} AS\n{sql}" + " LIMIT 0" * (not view))
-
-    for name in names:
-        add(name)
-
-
-def _add_views(connection: Connection, names: Sequence[str], added: set[str]) -> None:
-    for name in names:
-        if name not in added:
-            added.add(name)
-            sql = queries("views")[name].sql
-            _add_views(connection, views_in(sql), added)
-            connection.execute(f"CREATE VIEW {name} AS\n{sql}")
-
-
-def _result_rows(scan: Scan, name: str) -> list[dict[str, Any]]:
+def result_rows(scan: Scan, name: str) -> list[dict[str, Any]]:
     if name == "rates":
         return [row._asdict() for rule in workings_of(scan).rules.values() for row in rate_rows(scan, rule)]
     if name != "evidence":
@@ -159,7 +131,7 @@ def _result_rows(scan: Scan, name: str) -> list[dict[str, Any]]:
     ]
 
 
-def _result_frame(name: str, rows: list[dict[str, Any]]) -> "pl.DataFrame":
+def result_frame(name: str, rows: list[dict[str, Any]]) -> "pl.DataFrame":
     import polars as pl
 
     columns = RESULT_TABLES[name][1]

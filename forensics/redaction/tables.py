@@ -13,6 +13,10 @@ _READERS_TEXT = pl.col("kind").is_in(["message_stranded", "tool_started"])
 _READERS_NAME = pl.col("kind").str.contains(
     "^(message_|turn_|task_|suspect_content|api_error|tool_result|tool_started|check_ran)"
 )
+# A message's priority is whatever its host wrote. Every other status is a reader's word.
+_READERS_STATUS = ~pl.col("kind").is_in(["message_sent", "message_queued"]) | pl.col("status").is_in(
+    ["now", "next", "later"]
+)
 
 
 def redact_tables(disclosure: Disclosure, frames: Frames) -> Frames:
@@ -24,6 +28,7 @@ def redact_tables(disclosure: Disclosure, frames: Frames) -> Frames:
     for column in ("session_id", "id", "parent", "agent", "record_id", "logged_id"):
         events = _replaced(events, column, disclosure.word)
     events = _replaced(events, "name", disclosure.text, unless=_READERS_NAME)
+    events = _replaced(events, "status", disclosure.word, unless=_READERS_STATUS)
     for origin in Origin:
         kinds = [kind for kind in events["kind"].unique() if origin_of(kind) is origin]
         is_other = _READERS_TEXT | ~pl.col("kind").is_in(kinds)

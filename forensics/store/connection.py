@@ -1,12 +1,13 @@
 """A DuckDB connection, and the ways to give it the three tables."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, Literal
 
 import duckdb
 import orjson
 
-from forensics.store.schema import TABLES, macros
+from forensics.store.schema import TABLES, macros, queries, views_in
 from forensics.store.segments import Rows, Segment, file_of
 
 Connection = duckdb.DuckDBPyConnection
@@ -77,6 +78,21 @@ def load_rows(connection: Connection, rows: Rows, as_a: Literal["TABLE", "VIEW"]
         selected = ", ".join(f"{_RENUMBERED.get(c.name, c.name)} AS {c.name}" for c in TABLES[table][1])
         stored = f"({' UNION ALL '.join(parts)}) JOIN stored.units USING (unit) {filters[table]}"
         connection.execute(f"CREATE {as_a} {table} AS SELECT {selected} FROM {stored}")
+
+
+def add_views(connection: Connection, names: Iterable[str]) -> None:
+    """Those of `names` that are views, and the views that they read."""
+    added: set[str] = set()
+
+    def add(name: str) -> None:
+        if name not in added and (view := queries("views").get(name)):
+            added.add(name)
+            for needed in views_in(view.sql):
+                add(needed)
+            connection.execute(f"CREATE VIEW {name} AS\n{view.sql}")
+
+    for name in names:
+        add(name)
 
 
 def literal(text: str) -> str:
