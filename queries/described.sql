@@ -16,11 +16,13 @@ CREATE OR REPLACE MACRO quoted(text) AS coalesce(
 CREATE OR REPLACE MACRO tool_words(tool) AS if(is_private(tool), 'a tool', tool);
 CREATE OR REPLACE MACRO call_words(tool, effect, target) AS CASE
     WHEN NOT is_private(tool) AND NOT is_private(target) THEN tool || ' ' || in_quotes(target)
-    WHEN effect = 'run' THEN if(lower(tool) = 'bash', 'a ' || tool || ' command', 'a shell command')
+    WHEN lower(tool) = 'bash' THEN 'a ' || tool || ' command'
+    WHEN effect = 'run' THEN 'a shell command'
     ELSE if(NOT is_private(tool), 'the ' || tool || ' tool', 'a tool')
 END;
 CREATE OR REPLACE MACRO message_words(text) AS
     if(NOT is_private(text), in_quotes(text), concat('a message', ' of ' || length_words(text)));
 CREATE OR REPLACE MACRO error_words(text) AS coalesce(in_quotes(public_part(text)), 'an error');
 CREATE OR REPLACE MACRO named(noun, name) AS concat_ws(' ', noun, if(is_private(name), NULL, in_quotes(name)));
+CREATE OR REPLACE MACRO name_words(name, instead) AS if(is_private(name), instead, name);
 CREATE OR REPLACE MACRO person_words(you) AS 'I';

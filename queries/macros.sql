@@ -41,6 +41,9 @@ CREATE MACRO error_words(text) AS coalesce(quoted(nullif(text, '')), 'an error')
 -- named(noun, name): something and its name, if it has one, such as `the subagent "Audit"`.
 CREATE MACRO named(noun, name) AS concat_ws(' ', noun, quoted(name));
 
+-- name_words(name, instead): a name, such as a model's. A bug report says `instead` if the name is private.
+CREATE MACRO name_words(name, instead) AS name;
+
 -- person_words(you): `You` or `you` as given, and `I` in a bug report.
 CREATE MACRO person_words(you) AS you;
 

@@ -81,6 +81,7 @@ def test_a_programs_folders_lead_to_no_credentials(program, home):
 def test_a_program_has_a_bug_tracker_of_its_own(name):
     forms = tomllib.loads(PROGRAMS[name].bug_forms.read_text(encoding="utf-8"))
     blocks = re.findall(r"{% macro (\w+)\(\)", (ROOT / "templates/issue_blocks.md").read_text(encoding="utf-8"))
+    forms.pop("modes", None)
     assert forms
     for form in forms.values():
         assert form["url"].startswith("https://") and ("/anthropics/" in form["url"]) == (name == "claude-code")

@@ -28,6 +28,8 @@ def test_the_ignored_stop_is_dated_for_its_engine_alone():
     [
         ('first_bad.claude-code = "2.1.9"\nmended.claude-code = "2.1.300"', "2.1.9, and was mended in 2.1.300.\n"),
         ('mended.claude-code = "2.1.227"', "Claude Code 2.1.227. This log is from 2.1.227, so it may have come back."),
+        ('mended.claude-code = "2.1.300"', "Try Claude Code 2.1.300 or later."),
+        ('partly_mended.claude-code = { release = "2.1.300", how = "it waits" }', "2.1.300 or later, where it waits."),
         ('first_bad.claude-code = "2.1.228"', "This log is from an earlier release"),
     ],
 )

@@ -25,8 +25,8 @@ def test_a_finding_and_its_rate_belong_to_the_release_of_their_own_moment(tmp_pa
     assert only(scan.findings).engine_version == OLD and only(scan.sessions).engine_version == NEW
     by_release = rates(scan, forensics.rules()["message-lost"], lambda session: session.engine_version)
     assert {name: str(rate) for name, rate in by_release.items()} == {
-        OLD: "1 of 4 queued messages",
-        NEW: "0 of 3 queued messages",
+        OLD: "1 of 4 messages",
+        NEW: "0 of 3 messages",
     }
     assert forensics.sql("SELECT count(*) FROM messages WHERE queued IS NOT NULL", scan).item() == 7
     table = "SELECT engine_version, faults, out_of FROM rates WHERE rule = 'message-lost' ORDER BY 1"
@@ -35,7 +35,7 @@ def test_a_finding_and_its_rate_belong_to_the_release_of_their_own_moment(tmp_pa
     assert saved.rows() == [(OLD, 1, 1), (NEW, 1, 0)]
     assert str(only(rates(scan, forensics.rules()["turn-cut-off"], lambda _: "").values())) == "0 of 1 sessions"
     run("evidence", scan.findings[0].id, tmp_path, "--out", tmp_path / "bundle")
-    assert "1 of 7 queued messages" in (tmp_path / "bundle/issue.md").read_text()
+    assert "1 of 7 messages" in (tmp_path / "bundle/issue.md").read_text()
 
 
 def test_owners_are_told_from_the_paths_of_the_logs(tmp_path, home):
@@ -85,7 +85,7 @@ def test_a_release_is_worse_only_if_several_owners_bear_it_out_and_never_for_a_l
     team = save_team(tmp_path)
     text = run("scan", team).out
     assert only(line for line in text.splitlines() if "is worse" in line) == (
-        f"Claude Code {NEW} is worse for message-lost: 12 of 24 queued messages, with 3 owners hit, "
+        f"Claude Code {NEW} is worse for message-lost: 12 of 24 messages, with 3 owners hit, "
         "against 4 of 332 on other releases."
     )
     assert "16 times in 16 sessions, 3 owners, 3 projects" in text and "  █▄▄▄  proven" in text

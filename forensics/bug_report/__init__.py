@@ -1,1 +1,1 @@
-"""The bug report that goes with a bundle, written for its tracker's form."""
+"""The bug report that goes with a bundle, written for its bug tracker's form."""

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from forensics.bug_report.accounts import Account, Wording, account_of_fault, healthy_account
 from forensics.bug_report.breakdown import breakdown
-from forensics.bug_report.contrast import Retold, Telling, retell
-from forensics.bug_report.forms import Form, form_for, is_for_the_host
-from forensics.bug_report.mechanisms import Mechanism, mechanisms_for, telling_keys
-from forensics.bug_report.reproduction import Reproduction, command_for
+from forensics.bug_report.forms import Form, form_for, has_form_of_host, mode_of
+from forensics.bug_report.mechanisms import Mechanism, keys_named_in, mechanisms_for
+from forensics.bug_report.reproduction import Reproduction, command_for, has_scenario
+from forensics.bug_report.short_script import ShortScript, short_script
 from forensics.bug_report.steps import Record, Step, records_of, steps_of
 from forensics.bundle.excerpt import Excerpt
 from forensics.formats.registry import engine_title
-from forensics.judging.releases import known_releases
+from forensics.judging.findings import usual_remedy
+from forensics.judging.releases import upgrade_advice
 from forensics.judging.rule import Rule, references_for
 from forensics.model.results import Finding, Session, proof_of
 from forensics.model.values import release
@@ -33,6 +35,7 @@ class Setup:
     version: str | None
     model: str | None
     entrypoint: str | None
+    mode: str | None
     host: str | None
     system: str | None
 
@@ -49,11 +52,12 @@ class Contrast:
 class Facts:
     rule: Rule
     finding: Finding
-    """As the original logs give it. Its words are private; those to quote are in `told`."""
-    told: Retold
+    """As the original logs give it. Its words are private; those to publish are in `wording`."""
+    wording: Wording
     setup: Setup
     records: list[Record]
     steps: list[Step]
+    acts_left_out: int
     mechanisms: list[Mechanism]
     contrast: Contrast | None
     searched: tuple[str, int, int] | None
@@ -62,11 +66,13 @@ class Facts:
     """How many of those are not proven."""
     by_setup: list[tuple[str, Rate]]
     by_circumstance: list[tuple[str, Rate]]
-    releases: str
+    upgrade_advice: str
+    usual_remedy: str
     first_bad: str | None
     last_good: str | None
     reproduction: Reproduction | None
     reproduce_command: str | None
+    script: ShortScript | None
     references: list[str]
     form: Form
     may_be_the_hosts: bool
@@ -82,37 +88,42 @@ def gather_facts(
     reproduction: Reproduction | None,
 ) -> Facts:
     rule = workings_of(scan).rules[finding.rule]
-    told = retell(scan, rule, finding, twin, disclosure)
-    session, version = told.fault.session, disclosure.version(finding.engine_version)
+    wording, fault = account_of_fault(scan, rule, finding, twin, disclosure)
+    healthy = healthy_account(scan, rule, finding, fault, disclosure)
+    session, version = fault.session, disclosure.version(finding.engine_version)
     mechanisms = list(mechanisms_for(rule.name, session))
-    keys = telling_keys(mechanisms)
+    keys = keys_named_in(mechanisms)
     bisected = reproduction if reproduction and reproduction.first_bad else None
     is_dated = release(version) >= release(rule.first_bad.get(finding.engine)) or not version
+    is_scripted = has_scenario(rule, finding.engine)
     return Facts(
         rule=rule,
         finding=finding,
-        told=told,
+        wording=wording,
         setup=_setup(session, version, disclosure),
-        records=records_of(told.fault, keys, excerpts),
-        steps=steps_of(told.fault),
-        mechanisms=[mechanism for mechanism in mechanisms if mechanism.fits(told.fault.quotes)],
-        contrast=_contrast(told.contrast, told.fault, keys) if told.contrast and told.contrast.quotes else None,
+        records=records_of(fault, keys, excerpts, with_tokens="tokens" in wording.summary),
+        steps=steps_of(fault),
+        acts_left_out=fault.occasion.acts_left_out,
+        mechanisms=[mechanism for mechanism in mechanisms if mechanism.fits(fault.quotes)],
+        contrast=_contrast(healthy, fault, keys) if healthy else None,
         searched=_searched(finding, excerpts),
         overall=rates(scan, rule, lambda s: s.engine).get(session.engine),
         suspected=sum(
             (other.rule, other.engine, other.confidence) == (rule.name, session.engine, "suspected")
             for other in workings_of(scan).unfiltered
         ),
-        by_setup=_by_setup(scan, rule, session),
+        by_setup=_by_setup(scan, rule, replace(session, engine_version=finding.engine_version)),
         by_circumstance=breakdown(scan, rule, session),
-        releases=known_releases(rule, finding.engine, version),
+        upgrade_advice=upgrade_advice(rule, finding.engine, version),
+        usual_remedy=usual_remedy(rule, finding.engine),
         first_bad=bisected.first_bad if bisected else rule.first_bad.get(finding.engine) if is_dated else None,
         last_good=bisected.last_good if bisected else rule.last_good.get(finding.engine) if is_dated else None,
         reproduction=reproduction,
-        reproduce_command=command_for(rule, finding.engine, version),
+        reproduce_command=command_for(rule, version) if is_scripted else None,
+        script=short_script(rule.name) if is_scripted else None,
         references=references_for(rule, finding.engine),
-        form=form_for(rule, session),
-        may_be_the_hosts=rule.blame == "host" and not is_for_the_host(rule, session),
+        form=form_for(finding.blame, session),
+        may_be_the_hosts=finding.blame == "host" and not has_form_of_host(session),
         keeps_text=not isinstance(disclosure, Redactor),
     )
 
@@ -127,6 +138,7 @@ def _setup(session: Session, version: str | None, disclosure: Disclosure) -> Set
         version=version,
         model=name(session.model),
         entrypoint=name(session.entrypoint),
+        mode=mode_of(session),
         host=host and engine_title(host),
         system=next((system for path, system in _SYSTEMS.items() if re.match(path, session.project or "")), None),
     )
@@ -147,7 +159,7 @@ def _by_setup(scan: Scan, rule: Rule, faulty: Session) -> list[tuple[str, Rate]]
     return [(name, rows[name]) for name in sorted(filter(None, rows), key=lambda n: (not release(n), release(n), n))]
 
 
-def _contrast(healthy: Telling, fault: Telling, keys: dict[str, set[str]]) -> Contrast:
+def _contrast(healthy: Account, fault: Account, keys: dict[str, set[str]]) -> Contrast:
     session = healthy.session
     engine = None if session is fault.session else _title(session.engine, session.engine_version)
     turn = next((moment.turn for moment in reversed(healthy.occasion.moments) if moment.steps and moment.turn), None)

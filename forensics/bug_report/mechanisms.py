@@ -1,6 +1,6 @@
 """Explains a finding in its engine's own terms, from the `mechanisms.toml` in that program's folder.
 
-An entry speaks only if the quoted records bear it out:
+An entry is used only if the quoted records have the fields that it names:
 
     [[interrupt-ignored]]                    the rule
     when.turn_started = { subtype = "init" } a quoted record of this kind of event has these fields, at any depth;
@@ -9,6 +9,7 @@ An entry speaks only if the quoted records bear it out:
     says = "..."                             Markdown, for what happened
     fix = "..."                              a change that is known to work, or that the engine's own types provide for
     expected = "..."                         in place of the rule's, where a release has mended a part of the fault
+    why = "..."                              likewise, for why it matters
 """
 
 import tomllib
@@ -31,6 +32,7 @@ class Mechanism:
     says: str = ""
     fix: str = ""
     expected: str = ""
+    why: str = ""
 
     def fits(self, quotes: Sequence[Quote]) -> bool:
         def is_shown(kind: str, fields: Fields) -> bool:
@@ -56,7 +58,7 @@ def mechanisms_for(rule: str, session: Session) -> Iterator[Mechanism]:
             yield from mechanisms_in(program).get(rule, ())
 
 
-def telling_keys(mechanisms: Sequence[Mechanism]) -> dict[str, set[str]]:
+def keys_named_in(mechanisms: Sequence[Mechanism]) -> dict[str, set[str]]:
     """By kind of event. A quote shows these wherever it has them, so that one that it lacks is really absent."""
     keys: dict[str, set[str]] = defaultdict(set)
     for mechanism in mechanisms:

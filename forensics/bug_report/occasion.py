@@ -6,7 +6,7 @@ from itertools import groupby, islice
 
 import orjson
 
-from forensics.model.results import Anchor, Evidence, anchor_of
+from forensics.model.results import Anchor, Evidence, Finding, anchor_of, proof_of
 from forensics.store.warehouse import Row, Warehouse
 
 _ACTS = ("prompt", "message", "stop", "interrupted", "signal", "close", "exit", "restart")
@@ -18,16 +18,17 @@ WITH told AS (
     SELECT event_id, ended,
         CASE kind WHEN 'call' THEN call_words(name, effect, text) WHEN 'message' THEN message_words(text) ELSE name END
             AS words,
-        if(kind = 'start' AND position > 1, 'restart', kind) AS act
+        kind AS act
     FROM story
     WHERE kind = 'call' OR (act IN {(*_ACTS, "reply")} AND agent IS NULL AND (kind <> 'message' OR speaker = 'person'))
 )
-SELECT event_id, log_id, moment, turn, kind, status, id, parent, concat_ws(chr(0), path, part) AS source, seq,
-    epoch_ms(time) AS time, byte_offset, record_id, ended, act, words
+SELECT event_id, log_id, moment, turn, agent, kind, status, id, parent, concat_ws(chr(0), path, part) AS source, seq,
+    epoch_ms(time) AS time, byte_offset, record_id, ended, act, words, began
 FROM events
 JOIN _moments USING (log_id, event_id)
 JOIN sources USING (source_id)
 LEFT JOIN told USING (event_id)
+LEFT JOIN (SELECT called AS event_id, epoch_ms(began_at) AS began FROM tool_calls) USING (event_id)
 WHERE act IS NOT NULL
     OR event_id IN (SELECT ended FROM told)
     OR kind IN ('tool_started', 'task_started', 'task_ended', 'turn_ended')
@@ -47,7 +48,7 @@ class Moment:
     steps: list[int] = field(default_factory=list)
     """Which steps of the proof cite it."""
     act: Row | None = None
-    """If someone did something here: its `act`, and the `words` for its call, message or signal."""
+    """If someone did something here: its `act`, the `words` for what it concerns, and when a call `began` to run."""
     act_steps: list[int] = field(default_factory=list)
     """The steps that cite the act itself, and not what else the record shows."""
 
@@ -61,6 +62,11 @@ class Occasion:
     acts_left_out: int
 
 
+def told_steps(finding: Finding) -> Sequence[Evidence]:
+    """A report tells one strike of an incident, and its summary counts the rest."""
+    return proof_of(finding).worst_strike or finding.evidence
+
+
 def occasion_of(warehouse: Warehouse, evidence: Sequence[Evidence]) -> Occasion:
     """The warehouse holds one session."""
     events, cited = _events_around(warehouse, evidence)
@@ -68,7 +74,7 @@ def occasion_of(warehouse: Warehouse, evidence: Sequence[Evidence]) -> Occasion:
     prompts = [n for n in range(first + 1) if events[n]["act"] == "prompt"]
     calls = [n for n in cited if events[n]["act"] == "call"] or _open_call(events, prompts[-1] if prompts else 0, first)
     span = range(min([first, *calls]), last + 1)
-    acts = [n for n in span if events[n]["act"] in _ACTS and n not in cited]
+    acts = [n for n in span if events[n]["act"] in _ACTS and n not in cited and not is_inferred_restart(events[n])]
     runs = groupby(acts, key=lambda n: events[n]["act"])
     told = [n for _, run in runs for n in islice(run, _MOST_OF_A_KIND_IN_A_ROW)][-_MOST_ACTS:]
     shown = {*cited, *calls, *told}
@@ -82,11 +88,16 @@ def occasion_of(warehouse: Warehouse, evidence: Sequence[Evidence]) -> Occasion:
         )
         moment.kinds.add(events[n]["kind"])
         moment.steps += cited.get(n, ())
-        if events[n]["act"] and not moment.act:
+        if events[n]["act"] and (not moment.act or (n in cited and not moment.act_steps)):
             moment.act, moment.act_steps = events[n], cited.get(n, [])
     prompt = events[prompts[-1]] if prompts and prompts[-1] not in shown else None
     opening = Moment(_anchor(prompt), prompt["turn"], act=prompt) if prompt else None
     return Occasion(list(moments.values()), opening, max(0, len(prompts) - 1), len(acts) - len(told))
+
+
+def is_inferred_restart(event: Row) -> bool:
+    """No record shows the start of that process, and another may have written the records that suggest it."""
+    return bool(event["act"] == "restart" and event["status"] == "resumed")
 
 
 def _events_around(warehouse: Warehouse, evidence: Sequence[Evidence]) -> tuple[list[Row], dict[int, list[int]]]:
@@ -99,16 +110,18 @@ def _events_around(warehouse: Warehouse, evidence: Sequence[Evidence]) -> tuple[
     logs, is_timed = {event["log_id"] for event in proof}, all(event["moment"] is not None for event in proof)
     events = [event for event in events if event["log_id"] in logs or (is_timed and event["moment"] is not None)]
     index = {_anchor(event).position: n for n, event in reversed(list(enumerate(events)))}
+    with_id = {(_anchor(event).position, event["id"]): n for n, event in reversed(list(enumerate(events)))}
     cited: dict[int, list[int]] = {}
-    for step, position in enumerate(positions):
-        cited.setdefault(index[position], []).append(step)
+    for step, anchor in enumerate(map(anchor_of, evidence)):
+        cited.setdefault(with_id.get((anchor.position, anchor.id), index[anchor.position]), []).append(step)
     return events, cited
 
 
 def _open_call(events: Sequence[Row], prompt: int, first: int) -> list[int]:
-    """The latest call of the turn that had not returned when the proof begins."""
+    """The main thread's latest call of the turn that had not returned when the proof begins."""
     returned = {event["event_id"] for event in events[:first]}
-    return [n for n in range(prompt, first) if events[n]["act"] == "call" and events[n]["ended"] not in returned][-1:]
+    calls = [n for n in range(prompt, first) if events[n]["act"] == "call" and not events[n]["agent"]]
+    return [n for n in calls if events[n]["ended"] not in returned][-1:]
 
 
 def _progress_of(calls: Sequence[int], events: Sequence[Row], span: range, shown: set[int]) -> list[int]:
@@ -140,4 +153,4 @@ def _sequel(events: Sequence[Row], last: int) -> Iterator[int]:
 
 def _anchor(event: Row) -> Anchor:
     fields = (event[name] for name in ("source", "seq", "kind", "time", "byte_offset", "record_id"))
-    return Anchor._make([*fields, (event["moment"] or 0, event["log_id"], event["seq"])])
+    return Anchor._make([*fields, (event["moment"] or 0, event["log_id"], event["seq"]), event["id"]])

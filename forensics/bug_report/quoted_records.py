@@ -28,6 +28,7 @@ from forensics.support.text import printable
 _NAMING_KEYS = ("type", "subtype", "method")
 _SPEECH_KEYS = {"content", "message", "text", *allowed.COMMAND_KEYS}
 _LINES_OF_STAND_INS = re.compile(rf"({STAND_IN.pattern})(?:\s+(?:{STAND_IN.pattern}))+")
+_TOKEN_COUNT = re.compile("usage|token", re.IGNORECASE)
 _CAPTURED = "msg"
 _LONG_TEXT, _LONGEST_TEXT = 60, 700
 _LONGEST_LIST = 3
@@ -63,14 +64,14 @@ def quotes_of(moments: Sequence[Moment], logs: Sequence[StoredLog], disclosure: 
     return [found[moment.anchor[:2]] for moment in moments if moment.anchor[:2] in found]
 
 
-def trimmed(quotes: Sequence[Quote], telling_keys: Mapping[str, Collection[str]]) -> list[str]:
-    """One line of JSON for each. `telling_keys`, by kind of event, are kept whatever they hold."""
+def trimmed(quotes: Sequence[Quote], named_keys: Mapping[str, Collection[str]], with_tokens: bool) -> list[str]:
+    """One line of JSON for each. `named_keys`, by kind of event, are kept whatever they hold."""
     ids = Counter(id for quote in quotes for id in {v for path, v in _leaves(quote.frame) if _may_link(path, v)})
     links = {id for id, count in ids.items() if count > 1}
     lines = []
     for quote in quotes:
-        telling = {key for kind in quote.moment.kinds for key in telling_keys.get(kind, ())}
-        kept = _Trimmer(links, telling, quote.frame.get("type")).kept(quote.frame, quote.shown, ()) or {}
+        named = {key for kind in quote.moment.kinds for key in named_keys.get(kind, ())}
+        kept = _Trimmer(links, named, with_tokens, quote.frame.get("type")).kept(quote.frame, quote.shown, ()) or {}
         lines.append(printable(f"{quote.direction} {json.dumps(kept, ensure_ascii=False)}".lstrip()))
     return lines
 
@@ -91,7 +92,8 @@ def _opened(place: Place, record: Json, reader: type[Reader], disclosure: Disclo
 class _Trimmer:
     links: Collection[object]
     """Ids that join two of the quoted records."""
-    telling_keys: Collection[str]
+    named_keys: Collection[str]
+    with_tokens: bool
     record_type: object
     sentences: list[str] = field(default_factory=list)
     """A record often holds a long text twice."""
@@ -115,8 +117,10 @@ class _Trimmer:
         return text[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT)
 
     def _matters(self, value: object, path: KeyPath) -> bool:
-        if any(key in self.telling_keys for key in path):
+        if any(key in self.named_keys for key in path):
             return True
+        if self.with_tokens and path in allowed.VALUE_PATHS and _TOKEN_COUNT.search(".".join(path)):
+            return bool(value)
         is_echo = len(path) > 1 and value in (path[-2], self.record_type)
         if is_echo or path[-1] not in allowed.KEYS or not allowed.ROUTINE_KEYS.isdisjoint(path):
             return False

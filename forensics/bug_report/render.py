@@ -1,4 +1,4 @@
-"""Writes a bundle's `issue.md`, field by field as its tracker's form asks, and its page."""
+"""Writes a bundle's `issue.md`, field by field as its bug tracker's form asks, and its page."""
 
 import re
 
@@ -17,4 +17,4 @@ def render_bundle_page(facts: Facts) -> str:
 
 def _render(name: str, facts: Facts) -> str:
     environment = templates(autoescape=name.endswith(".html"))
-    return environment.get_template(name).render(vars(facts), summary=facts.told.summary, tool_version=__version__)
+    return environment.get_template(name).render(vars(facts), tool_version=__version__)

@@ -21,10 +21,11 @@ class Reproduction:
     script: bytes | None
 
 
-def command_for(rule: Rule, engine: str, version: str | None) -> str | None:
-    """None if there is no scenario for this fault on this engine."""
-    if engine != ENGINE or not rule.is_built_in or rule.name not in SCENARIOS:
-        return None
+def has_scenario(rule: Rule, engine: str) -> bool:
+    return engine == ENGINE and rule.is_built_in and rule.name in SCENARIOS
+
+
+def command_for(rule: Rule, version: str | None) -> str:
     runnable = version if release(version) >= release(FIRST_RUNNABLE) else "VERSION"
     return f"forensics reproduce {rule.name} --engine {runnable} --out repro"
 

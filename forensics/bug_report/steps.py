@@ -4,14 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from forensics.bug_report.contrast import Telling
-from forensics.bug_report.occasion import Moment, Occasion
+from forensics.bug_report.accounts import Account
+from forensics.bug_report.occasion import Moment, Occasion, is_inferred_restart
 from forensics.bug_report.quoted_records import trimmed
 from forensics.bundle.excerpt import Excerpt
 from forensics.story.wording import PHRASES
 from forensics.support.text import capitalised, counted
 from forensics.support.times import duration, iso, time_of_day
 
+_NOTICEABLE_MS = 1000
 _STOPS = {"stop", "signal", "interrupted"}
 _NOTES_BY_KIND = {
     "interrupt_acknowledged": "the engine answered the Stop",
@@ -35,42 +36,51 @@ class Record(NamedTuple):
 class Step(NamedTuple):
     instruction: str
     outcomes: list[str]
+    """What the proof shows to have followed. A report that quotes the records leaves these out."""
 
 
-def records_of(telling: Telling, keys: Mapping[str, Collection[str]], excerpts: Sequence[Excerpt] = ()) -> list[Record]:
+def records_of(
+    account: Account, keys: Mapping[str, Collection[str]], excerpts: Sequence[Excerpt] = (), with_tokens: bool = False
+) -> list[Record]:
     records: list[Record] = []
     latest: int | None = None
-    for quote, text in zip(telling.quotes, trimmed(telling.quotes, keys), strict=True):
+    for quote, text in zip(account.quotes, trimmed(account.quotes, keys, with_tokens), strict=True):
         moment, time = quote.moment, quote.moment.anchor.time
         if text == "{}" and not moment.steps:
             continue
         after = "" if time is None or latest is None else ("+" if time >= latest else "-") + duration(time - latest)
         latest = latest if time is None else time
         where = next((f"{e.file}:{line}" for e in excerpts if (line := e.line_of(moment.anchor))), "")
-        records.append(Record(time_of_day(iso(time)), after, _note(telling, moment), bool(moment.steps), where, text))
+        records.append(Record(time_of_day(iso(time)), after, _note(account, moment), bool(moment.steps), where, text))
     return records
 
 
-def steps_of(telling: Telling) -> list[Step]:
+def steps_of(account: Account) -> list[Step]:
     """Each act, with the steps of the proof that followed it. Empty if the log shows no act."""
-    earlier = telling.occasion.earlier_prompts
+    earlier = account.occasion.earlier_prompts
     steps = [Step(f"Use a session that has already had {counted(earlier, 'prompt')}.", [])] if earlier else []
     done: set[str] = set()
     latest: int | None = None
-    for moment in _in_order_of_cause(telling.occasion):
+    since = "later"
+    for moment in _in_order_of_cause(account.occasion):
         act, time = moment.act["act"] if moment.act else "", moment.anchor.time
         # The engine's note of a Stop is no second Stop, and what the model does next is not the person's doing.
         is_effect = (act == "interrupted" and done & _STOPS) or (act == "call" and done & {"call", *_STOPS})
         instruction = "" if is_effect else _worded(moment)[0]
         done = {act} if act == "prompt" else done | {act}
-        if instruction:
-            words = ("" if act == "call" else _wait(latest, time)) + instruction
-            steps.append(Step(f"{capitalised(words)}.", []))
-            latest = time
+        if instruction and moment.act:
+            # The time of a restart that is only inferred is that of the new process's first record.
+            is_timed = act != "call" and not is_inferred_restart(moment.act)
+            steps.append(Step(f"{capitalised(_wait(latest, time, since) * is_timed + instruction)}.", []))
+            latest, since = time, "later"
+            if (began := moment.act["began"]) is not None and time is not None:
+                latest, since = began, "after it began to run"
+                if began - time >= _NOTICEABLE_MS:
+                    steps.append(Step(f"Wait until it runs, which took {duration(began - time)}.", []))
         cited = [n for n in moment.steps if not (instruction and n in moment.act_steps)]
         is_echo = not moment.act and moment.kinds == {"message_sent"}  # another log's record of an act
-        if steps and not is_echo and (cited or (moment.kinds == {"tool_started"} and not instruction)):
-            steps[-1].outcomes.append(_cited(telling, cited) or _NOTES_BY_KIND["tool_started"])
+        if steps and cited and not is_echo:
+            steps[-1].outcomes.append(_cited(account, cited))
     return steps
 
 
@@ -83,19 +93,19 @@ def _in_order_of_cause(occasion: Occasion) -> list[Moment]:
     return moments
 
 
-def _wait(start: int | None, end: int | None) -> str:
+def _wait(start: int | None, end: int | None, since: str) -> str:
     if start is None or end is None or end < start:
         return ""
-    return f"{duration(end - start)} later, " if end > start else "at once, "
+    return f"{duration(end - start)} {since}, " if end > start else "at once, "
 
 
-def _note(telling: Telling, moment: Moment) -> str:
+def _note(account: Account, moment: Moment) -> str:
     by_kind = (note for kind, note in _NOTES_BY_KIND.items() if kind in moment.kinds)
-    return _cited(telling, moment.steps) or _worded(moment)[1] or next(by_kind, "")
+    return _cited(account, moment.steps) or _worded(moment)[1] or next(by_kind, "")
 
 
-def _cited(telling: Telling, steps: Collection[int]) -> str:
-    return "; ".join(dict.fromkeys(note for n, note in enumerate(telling.notes) if n in steps))
+def _cited(account: Account, steps: Collection[int]) -> str:
+    return "; ".join(dict.fromkeys(note for n, note in enumerate(account.notes) if n in steps))
 
 
 def _worded(moment: Moment) -> tuple[str, str]:

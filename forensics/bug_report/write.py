@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forensics.bug_report.contents import gather_facts
-from forensics.bug_report.occasion import Occasion, occasion_of
+from forensics.bug_report.occasion import Occasion, occasion_of, told_steps
 from forensics.bug_report.render import render_bundle_page, render_issue
 from forensics.bug_report.reproduction import read_reproduction
 from forensics.bundle.excerpt import Cut, Excerpt, candidate_cuts, write_excerpts
@@ -29,6 +29,8 @@ _RECORDS_READ = "SELECT DISTINCT concat_ws(chr(0), path, part), seq FROM events 
 
 def find(scan: Scan, id_prefix: str) -> Finding:
     matches = [finding for finding in scan.findings if id_prefix and is_known_as(finding, id_prefix)]
+    # A fork's finding also answers to the ids of the strikes that it repeats.
+    matches = [finding for finding in matches if finding.id.startswith(id_prefix.lower())] or matches
     if not matches and (of_session := [f for f in scan.findings if id_prefix and f.session_id.startswith(id_prefix)]):
         some = ", ".join(f"{finding.id[:8]} ({finding.rule})" for finding in of_session[:5])
         raise ForensicsError(f"{id_prefix!r} is a session. Give the id of one of its findings: {some}.")
@@ -51,8 +53,8 @@ def write_bundle(
         if not rule.is_built_in:
             (bundle / RULE_FOLDER).mkdir()
             shutil.copyfile(rule.path, bundle / RULE_FOLDER / f"{rule.name}.sql")
-        setting = _setting_of(scan, finding)
-        redactor, excerpts, twin = _shortest_excerpt(scan, finding, setting, bundle, keep_text, include_lines)
+        around = _surroundings_of(scan, finding)
+        redactor, excerpts, twin = _shortest_excerpt(scan, finding, around, bundle, keep_text, include_lines)
         if experiment and experiment.script:
             (bundle / "repro.py").write_bytes(experiment.script)
         facts = gather_facts(scan, finding, twin, excerpts, redactor, experiment)
@@ -61,7 +63,7 @@ def write_bundle(
         write_manifest(bundle, twin, rule, excerpts, redactor, keep_text)
 
 
-class _Setting(NamedTuple):
+class _Surroundings(NamedTuple):
     """What the session's tables say around a finding."""
 
     logs: list[StoredLog]
@@ -69,21 +71,21 @@ class _Setting(NamedTuple):
     occasion: Occasion
 
 
-def _setting_of(scan: Scan, finding: Finding) -> _Setting:
+def _surroundings_of(scan: Scan, finding: Finding) -> _Surroundings:
     for warehouse in warehouses_of(scan, [finding.session_id]):
         own = {tuple(row.values()) for row in warehouse.select(_RECORDS_READ)}
-        setting = _Setting(logs_in(warehouse, scan), own, occasion_of(warehouse, finding.evidence))
-    return setting
+        around = _Surroundings(logs_in(warehouse, scan), own, occasion_of(warehouse, told_steps(finding)))
+    return around
 
 
 def _shortest_excerpt(
-    scan: Scan, finding: Finding, setting: _Setting, bundle: Path, keep_text: bool, include_lines: Sequence[str]
+    scan: Scan, finding: Finding, around: _Surroundings, bundle: Path, keep_text: bool, include_lines: Sequence[str]
 ) -> tuple[Disclosure, list[Excerpt], Finding]:
     rule = workings_of(scan).rules[finding.rule]
-    told = [moment.anchor for moment in setting.occasion.moments]
+    told = [moment.anchor for moment in around.occasion.moments]
     anchors = [*map(anchor_of, finding.evidence), *(proof_of(finding).searched or ()), *told]
     others = [other for other in workings_of(scan).unfiltered if other.rule == rule.name and other.id != finding.id]
-    is_own = _ownership(scan, finding.session_id, setting.own_records)
+    is_own = _ownership(scan, finding.session_id, around.own_records)
 
     def attempt(cuts: list[Cut]) -> tuple[Disclosure, list[Excerpt], Finding] | None:
         redactor: Disclosure = Masker() if keep_text else Redactor()
@@ -102,7 +104,7 @@ def _shortest_excerpt(
 
     # The harm, such as a subagent's edits, may lie further off than the proof. It is worth more records, but not all.
     shortest_proof = None
-    for cuts in candidate_cuts(anchors, setting.logs, include_lines):
+    for cuts in candidate_cuts(anchors, around.logs, include_lines):
         if shortest_proof and all(cut.is_whole for cut in cuts):
             break
         if (result := attempt(cuts)) and result[2].severity == finding.severity:

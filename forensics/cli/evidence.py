@@ -50,4 +50,4 @@ def evidence(
             "Warning: the bundle holds your prompts, code and tool output. Masking can miss a secret, so read it first."
         )
     attachment = out if is_zip(out) else "a zip of the folder"
-    note(f"Paste {issue_to_paste(out)} into the tracker's form, complete each FILL IN, and attach {attachment}.")
+    note(f"Paste {issue_to_paste(out)} into the bug tracker's form, complete each FILL IN, and attach {attachment}.")

@@ -57,11 +57,12 @@ def engine_title(engine: str, version: str | None = None) -> str:
     return " ".join(filter(None, (PROGRAMS[engine].title if engine in PROGRAMS else engine, version)))
 
 
-def plain_bug_form(engine: str) -> Json:
+def plain_bug_forms(engine: str) -> Json:
     """For an engine that has no form of its own here."""
-    form: Json = tomllib.loads((Path(__file__).parent / "shared/bug_forms.toml").read_text(encoding="utf-8"))["engine"]
+    forms = tomllib.loads((Path(__file__).parent / "shared/bug_forms.toml").read_text(encoding="utf-8"))
     known = (program.issue_pages[engine] for program in PROGRAMS.values() if engine in program.issue_pages)
-    return form | {"url": next(known, form["url"])}
+    forms["engine"]["url"] = next(known, forms["engine"]["url"])
+    return forms
 
 
 def companion_of(location: str) -> str | None:

@@ -9,6 +9,7 @@ import orjson
 
 from forensics.formats.registry import PROGRAMS
 from forensics.judging.incidents import Strike
+from forensics.judging.releases import upgrade_advice
 from forensics.judging.rule import Rule, filled, refusal
 from forensics.judging.run import cited_steps
 from forensics.judging.severity import weigh
@@ -22,7 +23,7 @@ WITH cited AS (FROM events WHERE kind = 'unreadable' OR event_id IN (SELECT unne
 logs AS (FROM logs SEMI JOIN cited USING (log_id)), -- so that only these are put in order
 _moments AS ({queries("views")["_moments"].sql})
 SELECT event_id, e.session_id, e.log_id, richness, path, part, seq, line, byte_offset, epoch_ms(time), record_id, kind,
-    pairing, record_version, stored_row, reply.model, moment
+    pairing, record_version, stored_row, reply.model, moment, e.id
 FROM cited AS e
 JOIN logs USING (log_id)
 JOIN _moments USING (event_id)
@@ -52,12 +53,13 @@ class _Cited(NamedTuple):
     row: str | None
     model: str | None
     moment: int | None
+    id: str | None
 
     @property
     def anchor(self) -> Anchor:
         source = self.path if self.part is None else f"{self.path}\0{self.part}"
         order = self.moment or 0, self.log_id, self.seq
-        return Anchor(source, self.seq, self.kind, self.time, self.offset, self.record_id, order)
+        return Anchor(source, self.seq, self.kind, self.time, self.offset, self.record_id, order, self.id)
 
 
 class FindingBuilder:
@@ -93,6 +95,8 @@ class FindingBuilder:
         if rule.harm:
             severity = weigh(row.get("harm") or rule.harm, row, confidence == "proven", session.attended)
             blame = row.get("blame") or blame
+        version = next((event.version for event in events if event.version), session.engine_version)
+        remedy = _text(row.get("remedy")) or usual_remedy(rule, session.engine)
         finding = Finding(
             id=ids[0],
             rule=rule.name,
@@ -100,7 +104,7 @@ class FindingBuilder:
             confidence=confidence,
             session_id=session.session_id,
             engine=session.engine,
-            engine_version=next((event.version for event in events if event.version), session.engine_version),
+            engine_version=version,
             time=next((iso(event.time) for event in events if has_date(event.time)), None),
             summary=filled(rule.summary, row),
             evidence=self.evidence(row),
@@ -108,7 +112,7 @@ class FindingBuilder:
             host=session.host,
             quote=_text(row.get("quote")),
             doubt=_text(doubt) if confidence == "suspected" else None,
-            remedy=_text(row.get("remedy")) or _remedy(rule, session.engine),
+            remedy=" ".join(filter(None, [remedy, upgrade_advice(rule, session.engine, version)])) or None,
             preview=rule.preview,
             strikes=1,
             blame=blame,
@@ -167,9 +171,9 @@ def _events_in(row: Row) -> list[object]:
     return [*(step["event"] for step in cited_steps(row)), *ends]
 
 
-def _remedy(rule: Rule, engine: str) -> str | None:
+def usual_remedy(rule: Rule, engine: str) -> str:
     advice = PROGRAMS[engine].advice.get(rule.name) if engine in PROGRAMS else None
-    return " ".join(filter(None, [rule.remedy, advice])) or None
+    return " ".join(filter(None, [rule.remedy, advice]))
 
 
 def _text(value: object) -> str | None:

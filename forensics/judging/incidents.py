@@ -107,6 +107,7 @@ def _joined(rule: Rule, strikes: Sequence[Strike]) -> Strike:
         _proof=replace(
             proof_of(teller.finding),
             about=frozenset().union(*(proof.about for proof in proofs)),
+            worst_strike=teller.finding.evidence,
             is_open=all(proof.is_open for proof in proofs),
         ),
     )

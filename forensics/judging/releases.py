@@ -5,6 +5,16 @@ from forensics.judging.rule import Rule
 from forensics.model.values import release
 
 
+def upgrade_advice(rule: Rule, engine: str, version: str | None = None) -> str:
+    """Empty unless a release after `version`, which may be unknown, mends the fault or a part of it."""
+    mended, partly = rule.mended.get(engine), rule.partly_mended.get(engine)
+    if mended and release(version) < release(mended):
+        return f"Try {engine_title(engine, mended)} or later."
+    if partly and release(version) < release(partly.release):
+        return f"Try {engine_title(engine, partly.release)} or later, where {partly.how}."
+    return ""
+
+
 def known_releases(rule: Rule, engine: str, version: str | None = None) -> str:
     """Empty if no experiment has shown any. `version` is the finding's, which may lie outside the range."""
     first_bad, mended, seen = rule.first_bad.get(engine), rule.mended.get(engine), release(version)

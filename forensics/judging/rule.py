@@ -25,6 +25,14 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
 
 
 @dataclass(frozen=True)
+class PartialMend:
+    release: str
+    """The earliest in which a run or a recording shows it."""
+    how: str
+    """Follows "where"."""
+
+
+@dataclass(frozen=True)
 class Rule:
     name: str
     path: str
@@ -47,6 +55,8 @@ class Rule:
     blame: str = "engine"
     look_alikes: tuple[str, ...] = ()
     references: tuple[str, ...] = ()
+    reference_notes: Mapping[str, str] = field(default_factory=dict)
+    """What each of `references` reports, where the header gives them as a table."""
     gives_way_to: tuple[str, ...] = ()
     preview: bool = False
     default: bool = True
@@ -54,6 +64,7 @@ class Rule:
     last_good: Mapping[str, str] = field(default_factory=dict)
     first_bad: Mapping[str, str] = field(default_factory=dict)
     mended: Mapping[str, str] = field(default_factory=dict)
+    partly_mended: Mapping[str, PartialMend] = field(default_factory=dict)
 
     @property
     def is_built_in(self) -> bool:
@@ -136,6 +147,8 @@ def _from_text(file: Path, text: str) -> Rule:
             header.setdefault("severity", HARMS[header["harm"]][0])
         if header.get("severity", "low") not in SEVERITIES:
             raise ValueError(f"`severity` must be one of {', '.join(SEVERITIES)}")
+        if isinstance(notes := header.get("references"), dict):
+            header |= {"references": list(notes), "reference_notes": {url: notes[url] for url in notes if notes[url]}}
         rule = checked(header, Rule, {"name": file.stem, "path": path, "sql": parts[2].strip()})
         _check_words(rule)
         _check_releases(rule)
@@ -156,7 +169,13 @@ def _check_words(rule: Rule) -> None:
 
 
 def _check_releases(rule: Rule) -> None:
-    in_order = {"last_good": rule.last_good, "first_bad": rule.first_bad, "mended": rule.mended}
+    partly = {engine: mend.release for engine, mend in rule.partly_mended.items()}
+    in_order = {
+        "last_good": rule.last_good,
+        "first_bad": rule.first_bad,
+        "partly_mended": partly,
+        "mended": rule.mended,
+    }
     latest: dict[str, tuple[int, ...]] = {}
     for key, releases in in_order.items():
         for engine, version in releases.items():

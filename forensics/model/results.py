@@ -28,6 +28,8 @@ class Anchor(NamedTuple):
     record_id: str | None
     order: tuple[int, int, int]
     """Sorts the records of one session as they happened: `moment` of the view `_moments`, `log_id` and `seq`."""
+    id: str | None
+    """The call or message, which tells two events of one kind in one record apart."""
 
     @property
     def position(self) -> tuple[str, int, str]:
@@ -58,6 +60,8 @@ class Proof:
     about: frozenset[str]
     is_open: bool
     richness: int
+    worst_strike: tuple[Evidence, ...] = ()
+    """Where an incident struck several times: the steps of the one that the summary tells."""
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,12 @@ look_alikes = [
     "A task that the host or the model stopped on purpose.",
     "A task that ended because the whole process was shut down.",
 ]
-references = [
-    "https://github.com/anthropics/claude-agent-sdk-typescript/issues/352",
-    "https://github.com/anthropics/claude-code/issues/78151",
-]
+partly_mended.claude-code.release = "2.1.289"
+partly_mended.claude-code.how = "`perTaskStopAffordance` takes effect"
+references."https://github.com/anthropics/claude-agent-sdk-typescript/issues/352" = """asks for an interrupt that \
+    spares background tasks, and confirms the kill on 2.1.241."""
+references."https://github.com/anthropics/claude-code/issues/78151" = """reports that the killed subagents get no \
+    notification and no failure state."""
 
 [settings]
 seconds = 3  # how soon after the Stop a kill is put down to it

@@ -6,7 +6,7 @@ only_with = ["request_sent", "channel_failed"]
 summary = "The {asker}'s {name} request got no answer{waited}."
 headline = "The {asker}'s {name} request gets no answer"
 expected = "Every control request is answered or withdrawn."
-why = "The side that asked waits for ever, so the session hangs or the tool never runs."
+why = "The side that asked waits for ever, so the session hangs or the tool does not run."
 remedy = """In the host, answer every request, with a refusal if need be, and keep the engine's input open until the \
     turn ends."""
 absent = "a response to the request, or its withdrawal"

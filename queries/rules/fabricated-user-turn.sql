@@ -12,11 +12,10 @@ look_alikes = [
     "A transcript quoted in a code block, or after a line that introduces it.",
     "An example dialogue with both speakers in it.",
 ]
-references = [
-    "https://github.com/anthropics/claude-code/issues/87591",
-    "https://github.com/anthropics/claude-code/issues/82619",
-    "https://github.com/anthropics/claude-code/issues/70720",
-]
+references."https://github.com/anthropics/claude-code/issues/87591" = """shows the harm: two real messages went to \
+    third parties on consent that the model had made up."""
+references."https://github.com/anthropics/claude-code/issues/82619" = ""
+references."https://github.com/anthropics/claude-code/issues/70720" = ""
 */
 WITH lines AS (
     SELECT l.*

@@ -43,7 +43,7 @@ SELECT
         AS failed,
     if(how = 'timed_out', 'times out', 'fails' || code) AS fails,
     if(let_a_change_through, 'what it guards went ahead', 'the session went on without it') AS outcome,
-    if(how IN ('crashed', 'objected') AND said <> '', ' It said ' || error_words(said) || '.', '') AS error,
+    if(how IN ('crashed', 'objected') AND said <> '', ' It said ' || quoted(said) || '.', '') AS error,
     CASE
         WHEN how = 'timed_out' THEN 'Make the hook faster, or raise its time limit.'
         WHEN exit_code = 127 THEN 'Its command was not found. Install it or mend its path, or remove the hook.'

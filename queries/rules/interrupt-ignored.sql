@@ -16,10 +16,13 @@ look_alikes = [
     "A Stop while idle, followed by a new prompt. In output alone the two look the same, so that is only suspected.",
     "A message queued during an earlier turn, which survives a Stop by contract.",
 ]
-references = [
-    "https://github.com/anthropics/claude-agent-sdk-typescript/issues/429",
-    "https://github.com/meawoppl/rust-code-agent-sdks/issues/218",
-]
+partly_mended.claude-code.release = "2.1.289"
+partly_mended.claude-code.how = """a Stop just before a session's first turn works. One before a later turn is still \
+    ignored"""
+references."https://github.com/anthropics/claude-agent-sdk-typescript/issues/429" = """reports the same race while the \
+    engine starts, on 2.1.241."""
+references."https://github.com/meawoppl/rust-code-agent-sdks/issues/218" = """is another host's report of an interrupt \
+    that does nothing."""
 */
 WITH early AS (
     SELECT i.*, t.* EXCLUDE (session_id, log_id, turn), t.turn AS next_turn

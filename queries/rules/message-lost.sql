@@ -4,12 +4,12 @@ harm = "dropped"
 needs = ["queue"]
 only_with = ["message_sent", "message_queued"]
 summary = "{person} sent {message} and {outcome}."
-headline = "A message sent{busy} {goes_missing}"
+headline = "A message{sent_while} {goes_missing}"
 expected = "A message that was accepted is either read by the model, or handed back as undelivered."
 why = "The instruction looks sent, and the model carries on without it. Often it was a correction."
 remedy = "Send it again. To be safe, let a running tool finish before you press Stop or close the session."
 absent = "a delivery of the message, as a prompt or into a running turn, or a request to take it back"
-out_of = "queued messages"
+out_of = "messages"
 blame = "host"
 undecided = "Some messages still wait in a durable inbox, or the log does not follow them to the end."
 look_alikes = [
@@ -20,12 +20,12 @@ look_alikes = [
     "A message that a busy engine queued again and again. It is one message.",
     "A log that was copied while the message was still waiting. That is only suspected.",
 ]
-references = [
-    "https://github.com/anthropics/claude-code/issues/86614",
-    "https://github.com/anthropics/claude-code/issues/85603",
-    "https://github.com/anthropics/claude-code/issues/76330",
-    "https://github.com/openai/codex/issues/41060",
-]
+references."https://github.com/anthropics/claude-code/issues/86614" = """reports a message that is dequeued and \
+    dropped while a tool runs, on 2.1.219 and 2.1.227."""
+references."https://github.com/anthropics/claude-code/issues/85603" = """reports a message that is lost at the end of \
+    a turn."""
+references."https://github.com/anthropics/claude-code/issues/76330" = ""
+references."https://github.com/openai/codex/issues/41060" = ""
 */
 SELECT
     m.session_id,
@@ -55,6 +55,7 @@ SELECT
     m.text AS quote,
     [message_id] AS about,
     coalesce(' while ' || tool_words(c.tool) || ' was running', '') AS busy,
+    ' sent' || nullif(busy, '') AS sent_while,
     CASE
         WHEN m.pairing = 'guess' AND fate = 'stranded'
             THEN 'A record that was paired with another message may have been this one''s. Ask the model.'

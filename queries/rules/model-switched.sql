@@ -5,6 +5,7 @@ needs = ["replies", "api_errors"]
 default = false
 preview = true
 summary = "The main thread went from {before} to {after} with no command to change it."
+headline = "The model changes, with no command to change it"
 expected = "The model changes only on request, or with a notice."
 why = "Quality and price change unnoticed."
 remedy = "Check which model is in use, and look for a fallback in your settings."
@@ -28,8 +29,8 @@ SELECT
     own_id(session_id, reply_id) AS subject,
     'suspected' AS confidence,
     ['log/' || r.log_id] AS incident,
-    previous_model AS before,
-    model AS after,
+    name_words(previous_model, 'one model') AS before,
+    name_words(model, 'another model') AS after,
     'A keyboard shortcut, a setting or a resume can change the model without a record.' AS doubt,
     [cite('before', previous, before || ' replied'), cite('after', reply, after || ' replied')] AS evidence
 FROM (SELECT * FROM replies WHERE agent IS NULL AND model <> previous_model) AS r

@@ -12,11 +12,11 @@ look_alikes = [
     "One error that a retry or a later prompt got past.",
     "An outage, a usage limit or a login error, which waiting or logging in mends.",
 ]
-references = [
-    "https://github.com/anthropics/claude-code/issues/41992",
-    "https://github.com/anthropics/claude-code/issues/34566",
-    "https://github.com/anthropics/claude-code/issues/56064",
-]
+references."https://github.com/anthropics/claude-code/issues/41992" = """reports a session that is stuck on an empty \
+    text block."""
+references."https://github.com/anthropics/claude-code/issues/34566" = """reports one that is stuck on an image that is \
+    too large."""
+references."https://github.com/anthropics/claude-code/issues/56064" = "reports one that is stuck on half of an emoji."
 
 [settings]
 prompts = 3  # how many must fail in a row

@@ -15,10 +15,10 @@ look_alikes = [
     "A typed message, whose priority a transcript does not record. It waits by design, so a long wait is only `info`.",
     "A message that waited for the model to finish writing, and not for a tool.",
 ]
-references = [
-    "https://github.com/anthropics/claude-code/issues/92827",
-    "https://github.com/pingdotgg/t3code/issues/15720",
-]
+partly_mended.claude-code.release = "2.1.289"
+partly_mended.claude-code.how = "a message that the host sends with a `uuid` and a human `origin` is read at once"
+references."https://github.com/anthropics/claude-code/issues/92827" = ""
+references."https://github.com/pingdotgg/t3code/issues/15720" = "reports the same wait for a steer from T3 Code."
 
 [settings]
 seconds = 10        # for a message meant for now

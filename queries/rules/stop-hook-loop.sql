@@ -27,7 +27,7 @@ SELECT
     'proven' AS confidence,
     [digest] AS incident,
     counted(count(*), 'time') AS times,
-    error_words(min(text)) AS feedback,
+    coalesce(quoted(nullif(min(text), '')), 'no reason') AS feedback,
     min(event_id) AS searched_from,
     max(event_id) AS searched_to,
     [

@@ -6,7 +6,7 @@ only_with = ["task_ended:completed"]
 summary = "{subagent} ended on {error}, yet it was reported as completed."
 expected = "A subagent that ends on an API error is reported as failed."
 recurrence = "{count} subagents that began together ended in this way."
-why = "The main agent builds on work that was never finished."
+why = "The main agent builds on work that was not finished."
 remedy = "Run the subagent's task again, and check what was built on its answer."
 absent = "a reply from the subagent after the error"
 look_alikes = [
@@ -14,6 +14,8 @@ look_alikes = [
     "A healthy report that quotes an error.",
     "A subagent that hit an error, was resumed, and finished.",
 ]
+partly_mended.claude-code.release = "2.1.227"
+partly_mended.claude-code.how = "a background subagent that ends on an API error is reported as failed"
 references = [
     "https://github.com/anthropics/claude-code/issues/84155",
     "https://github.com/anthropics/claude-code/issues/86471",

@@ -14,10 +14,8 @@ look_alikes = [
     "A command within its own time limit, a subagent, or a tool whose job is to wait.",
     "A slow call that did return a result.",
 ]
-references = [
-    "https://github.com/anthropics/claude-code/issues/80297",
-    "https://github.com/anthropics/claude-code/issues/67239",
-]
+references."https://github.com/anthropics/claude-code/issues/80297" = "reports a call that stayed open for 106 minutes."
+references."https://github.com/anthropics/claude-code/issues/67239" = "reports a call that gets no result."
 
 [settings]
 seconds = 600  # how long a call may stay open, beyond any limit of its own

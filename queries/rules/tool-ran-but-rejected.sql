@@ -18,11 +18,14 @@ look_alikes = [
     "A refusal at the permission prompt, which rightly has the same text. Elapsed time cannot tell the two apart.",
     "The second of two calls in one reply, which may not have started.",
 ]
-references = [
-    "https://github.com/anthropics/claude-code/issues/86001",
-    "https://github.com/anthropics/claude-code/issues/88608",
-    "https://github.com/anthropics/claude-code/issues/47282",
-]
+partly_mended.claude-code.release = "2.1.358"
+partly_mended.claude-code.how = "the result goes on to tell the model that the call had started"
+references."https://github.com/anthropics/claude-code/issues/86001" = """reports the same text and `user-rejected` \
+    stamp for a running tool, on 2.1.227."""
+references."https://github.com/anthropics/claude-code/issues/88608" = """shows the harm: a commit existed while the \
+    model was told that nothing was written."""
+references."https://github.com/anthropics/claude-code/issues/47282" = """reports the wording after Esc in the \
+    terminal, on 2.1.104."""
 
 [settings]
 unproven_seconds = 1  # a call that only seems to have run, and for less than this, can have done little

@@ -16,11 +16,13 @@ look_alikes = [
     "A call that a hook deferred on purpose, or that a subagent's copy of the history shows still running.",
     "A host that stops reading the stream after a Stop.",
 ]
-references = [
-    "https://github.com/anthropics/claude-code/issues/6836",
-    "https://github.com/anthropics/claude-code/issues/84272",
-    "https://github.com/anthropics/claude-code/issues/67239",
-]
+partly_mended.claude-code.release = "2.1.289"
+partly_mended.claude-code.how = """a resumed session tells the model that the outcome of a call that was cut off is \
+    unknown"""
+references."https://github.com/anthropics/claude-code/issues/6836" = ""
+references."https://github.com/anthropics/claude-code/issues/84272" = """reports that calls with no result became 16 \
+    times as common between 2.1.220 and 2.1.222."""
+references."https://github.com/anthropics/claude-code/issues/67239" = ""
 
 [settings]
 hung_seconds = 600  # a call that a person waited behind for this long is no accident of logging

@@ -16,10 +16,9 @@ look_alikes = [
     "A tool that finished in the instant of the cancel.",
     "Background work that was spared, and a queued message that runs as a turn of its own.",
 ]
-references = [
-    "https://github.com/anthropics/claude-code/issues/95138",
-    "https://github.com/anthropics/claude-code/issues/67321",
-]
+references."https://github.com/anthropics/claude-code/issues/95138" = ""
+references."https://github.com/anthropics/claude-code/issues/67321" = """reports background subagents, and turns that \
+    they wake, going on after the user said stop."""
 
 [settings]
 grace_seconds = 2  # how long a cancel may take to bite

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from forensics.formats.registry import PROGRAMS, format_table
-from forensics.judging.releases import known_releases
+from forensics.judging.releases import known_releases, upgrade_advice
 from forensics.judging.rule import Rule
 from forensics.judging.severity import HARMS
 from forensics.model.results import SEVERITIES
@@ -51,12 +51,13 @@ def sections(rule: Rule) -> dict[str, list[str]]:
         "Why it matters": [rule.why],
         "Kind of harm": [f"`{rule.harm}`. {HARMS[rule.harm][1]}" if rule.harm else ""],
         "What to do": [rule.remedy, *(f"In {p.title}: {p.advice[rule.name]}" for p in with_advice)],
-        "Releases": [known_releases(rule, engine) for engine in {**rule.first_bad, **rule.mended}],
+        "Releases": [known_releases(rule, engine) for engine in {**rule.first_bad, **rule.mended}]
+        + [upgrade_advice(rule, engine) for engine in rule.partly_mended],
         "Searches for": [rule.absent and f"{rule.absent[0].upper()}{rule.absent[1:]}."],
         "Not to be confused with": list(rule.look_alikes),
         "Gives way to": [", ".join(rule.gives_way_to)],
         "Settings": [f"`{name} = {value}`" for name, value in rule.settings.items()],
         "Can be checked in": ["; ".join(sources)],
-        "Known reports": list(rule.references),
+        "Known reports": [" ".join(filter(None, [url, rule.reference_notes.get(url)])) for url in rule.references],
     }
     return {heading: paragraphs for heading, paragraphs in found.items() if any(paragraphs)}

@@ -1,0 +1,105 @@
+"""The fault in words that may be published, and the nearest occasion of its kind that went well.
+
+The rule is run on the whole session. The excerpt gives the same finding, but its first turn may be the session's fifth.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from forensics.bug_report.described import described_tables
+from forensics.bug_report.occasion import Occasion, occasion_of, told_steps
+from forensics.bug_report.quoted_records import Quote, quotes_of
+from forensics.judging.judge import Outcome
+from forensics.judging.rule import Rule
+from forensics.model.results import Evidence, Finding, Session, Tally, anchor_of, checks_of, proof_of
+from forensics.redaction.disclosure import Disclosure
+from forensics.redaction.redactor import Redactor
+from forensics.scanning.scan import Scan
+from forensics.support.text import capitalised
+
+_MOST_CONTROLS, _MOST_SESSIONS_TRIED = 1000, 3
+# A message that was taken back is no fault, and nor is a prompt to an idle engine. But neither shows a queue working.
+_DELIVERED_FROM_THE_QUEUE = """
+SELECT log_id, seq FROM story JOIN events USING (event_id) WHERE story.kind = 'message' AND outcome = 'delivered'
+"""
+
+
+@dataclass(frozen=True)
+class Account:
+    """One occasion, faulty or healthy."""
+
+    session: Session
+    occasion: Occasion
+    notes: list[str]
+    """For the steps of the proof."""
+    quotes: list[Quote]
+
+
+@dataclass(frozen=True)
+class Wording:
+    headline: str
+    summary: str
+    doubt: str | None
+    own_remedy: str | None
+    """If the rule has one for this finding, in place of its usual one."""
+
+
+def account_of_fault(
+    scan: Scan, rule: Rule, finding: Finding, twin: Finding, disclosure: Disclosure
+) -> tuple[Wording, Account]:
+    """`twin` is the finding of the excerpt, for a rule that needs more of the text than redacted tables have."""
+    session = next(session for session in scan.sessions if session.session_id == finding.session_id)
+    steps = told_steps(finding)
+    with described_tables(scan, rule, session.session_id, disclosure) as (tables, logs):
+        outcome = Outcome(tables, [rule])
+        same = (p for p in zip(outcome.findings, outcome.rows, strict=True) if _at(told_steps(p[0])) == _at(steps))
+        told, row = next(same, (twin, {}))
+        occasion = occasion_of(tables, told_steps(told) if row else steps)
+    notes = {step.role: step.note for step in told_steps(told)}
+    in_step = [step.role for step in told_steps(told)] == [step.role for step in steps]
+    return (
+        Wording(capitalised(proof_of(told).headline), capitalised(told.summary), told.doubt, row.get("remedy")),
+        Account(
+            session,
+            occasion,
+            [step.note for step in told_steps(told)] if in_step else [notes.get(s.role, s.role) for s in steps],
+            quotes_of(occasion.moments, logs, disclosure),
+        ),
+    )
+
+
+def healthy_account(scan: Scan, rule: Rule, finding: Finding, fault: Account, disclosure: Disclosure) -> Account | None:
+    """From the same session if possible, else from the same release, and then the nearest in time."""
+    faulty = fault.session
+    is_about_a_queue = any(m.steps and m.act and m.act["act"] == "message" for m in fault.occasion.moments)
+    healthy = [
+        s for s in scan.sessions if s.engine == faulty.engine and checks_of(s).tallies.get(rule.name, Tally()).clear
+    ]
+    healthy.sort(key=lambda s: (s is not faulty, s.engine_version != finding.engine_version, _apart(s, faulty)))
+    # It is no part of the finding, so its text is never kept.
+    redactor = disclosure if isinstance(disclosure, Redactor) else Redactor()
+    when = anchor_of(told_steps(finding)[0]).time or 0
+    for session in healthy[:_MOST_SESSIONS_TRIED]:
+        with described_tables(scan, rule, session.session_id, redactor) as (tables, logs):
+            proofs = Outcome(tables, [rule], _MOST_CONTROLS).controls
+            if is_about_a_queue:
+                tables.build(["story"])
+                arrivals = {(row["log_id"], row["seq"]) for row in tables.select(_DELIVERED_FROM_THE_QUEUE)}
+                proofs = [proof for proof in proofs if any(anchor_of(s).order[1:] in arrivals for s in proof)]
+            if proofs:
+                proof = min(proofs, key=lambda proof: abs((anchor_of(proof[0]).time or 0) - when))
+                occasion = occasion_of(tables, proof)
+                if quotes := quotes_of(occasion.moments, logs, redactor):
+                    return Account(session, occasion, [step.note for step in proof], quotes)
+    return None
+
+
+def _at(steps: Sequence[Evidence]) -> list[tuple[str, int, str]]:
+    return [anchor_of(step).position for step in steps]
+
+
+def _apart(one: Session, other: Session) -> timedelta:
+    if not one.started or not other.started:
+        return timedelta.max
+    return abs(datetime.fromisoformat(one.started) - datetime.fromisoformat(other.started))

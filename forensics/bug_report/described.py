@@ -1,0 +1,46 @@
+"""A session's redacted tables, on which a rule's sentences describe private text: "a message of 45 characters"."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from forensics.judging.judge import warehouse_for
+from forensics.judging.rule import Rule
+from forensics.model.events import SHORT_TEXT
+from forensics.query.tables import StoredLog, logs_in, warehouses_of
+from forensics.redaction.disclosure import Disclosure
+from forensics.redaction.redactor import STAND_IN, Redactor
+from forensics.redaction.tables import redact_tables
+from forensics.scanning.scan import Scan
+from forensics.store.warehouse import Warehouse
+from forensics.support.resources import QUERIES
+from forensics.support.text import counted
+
+_MATCHES_NOTHING = r"\b\B"
+
+
+@contextmanager
+def described_tables(
+    scan: Scan, rule: Rule, session_id: str, disclosure: Disclosure
+) -> Iterator[tuple[Warehouse, list[StoredLog]]]:
+    """With the macros of `queries/described.sql`, and the logs that the tables were read from."""
+    for private in warehouses_of(scan, [session_id]):
+        originals, logs = private.frames(), logs_in(private, scan)
+    frames = redact_tables(disclosure, originals)
+    frames["events"] = frames["events"].with_columns(stored_row=pl.lit(None, pl.String))
+    lengths = _lengths(originals["events"].sort("event_id"), frames["events"].sort("event_id"))
+    with warehouse_for([rule], frames) as warehouse:
+        run = warehouse.connection.execute
+        run("SET VARIABLE stand_in = $1", [STAND_IN.pattern if isinstance(disclosure, Redactor) else _MATCHES_NOTHING])
+        run("SET VARIABLE lengths = map($1::VARCHAR[], $2::VARCHAR[])", [[*lengths], [*lengths.values()]])
+        run((QUERIES / "described.sql").read_text(encoding="utf-8"))
+        yield warehouse, logs
+
+
+def _lengths(originals: pl.DataFrame, redacted: pl.DataFrame) -> dict[str, str]:
+    """By redacted text. The tables cut a long text short unless it is a message, so its length is unknown."""
+    lengths = originals.select(pl.coalesce("full_text", "text").str.len_chars()).to_series()
+    is_whole = pl.col("kind").str.starts_with("message_") | (pl.col("length") < SHORT_TEXT)
+    texts = redacted.with_columns(length=lengths).filter(is_whole).drop_nulls("text").group_by("text")
+    return {text: counted(length, "character") for text, length in texts.agg(pl.max("length")).iter_rows()}
