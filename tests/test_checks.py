@@ -62,7 +62,9 @@ CALLS = [
     ("cargo test --no-run", "", 0, None),
     ("npm run build:test", "", 0, None),
     ("tail -1 old-test.log && ./notify", FAILED, 0, None),
+    ("cd /tmp && node test-imports.mjs", "Error: Cannot find module", 1, None),
     # Run, and not named.
+    ("bun --bun run test | tail", "Test Files  1 failed (1)", 0, "failed"),
     ("git push", f"{FAILED}\nerror: failed to push some refs", 1, "failed"),
     ("npm run verify", PASSED, 0, "passed"),
     ("npm run verify", "No problems", 0, None),

@@ -165,7 +165,9 @@ class Thread:
             printed = Printed(output, None, [string(details.get("sessionId")) or call_id])
         else:
             is_shell = call is not None and call.name in ("bash", "powershell")  # its success states no exit code
-            printed = Printed(output, 0 if is_shell and outcome == "ok" else exit_code)
+            printed = Printed(
+                output, 0 if is_shell and outcome == "ok" else exit_code, is_json=output.startswith('{\n  "status"')
+            )
         result = add_result(self.log, place, call_id, outcome, output, exit_code, printed)
         if outcome == "error" and (reason := string(details.get("error"))):
             result.text = reason.partition("\n")[0][:SHORT_TEXT]

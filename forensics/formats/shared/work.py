@@ -8,6 +8,7 @@ call that writes to a file, call that reads it    likewise
 import re
 
 from forensics.formats.shared.commands import reach_of_part
+from forensics.formats.shared.runners import SCRIPT, Runner
 from forensics.formats.shared.shell import Part, decides_exit_code, parts_of
 from forensics.formats.shared.verdicts import Printed, Verdict, plain_text, runs_among, verdict_of
 from forensics.model.events import SHORT_TEXT, Event, Log
@@ -77,6 +78,8 @@ def _note_check(log: Log, call: Event, place: Place, parts: list[Part], printed:
     if not runs and not _may_run_tests(parts):
         return False
     verdict = verdict_of(parts, runs, printed)
+    if _is_a_probe(call.text or "", runs, verdict):
+        return False
     if is_check := bool(runs or verdict.line):
         _add_check(log, place, call, parts, verdict)
     names = list(printed.running_as)
@@ -87,6 +90,13 @@ def _note_check(log: Log, call: Event, place: Place, parts: list[Part], printed:
         names += files if verdict.word == "unknown" else []
     _await_the_rest(log, call, names, printed.text if not printed.is_json else plain_text(printed))
     return is_check
+
+
+def _is_a_probe(command: str, runs: dict[int, Runner], verdict: Verdict) -> bool:
+    """A script that is written on the spot may be called a test. Unless it counts its results, it is none."""
+    is_throwaway = "<<" in command or "/tmp" in command
+    has_summary = verdict.word != "unknown" and not (verdict.line or "").startswith("Exit code")
+    return is_throwaway and {runner.name for runner in runs.values()} == {SCRIPT} and not has_summary
 
 
 def _may_run_tests(parts: list[Part]) -> bool:

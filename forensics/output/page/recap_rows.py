@@ -1,0 +1,23 @@
+"""A recap as the page shows it. It is built from the tables as they are disclosed, and names no file of logs."""
+
+from collections.abc import Sequence
+
+from forensics.model.recap import Recap
+from forensics.model.results import Finding
+from forensics.story.recap_wording import recap_rows
+
+_LONGEST_TEXT = 600
+
+PageRow = tuple[str, str, str, int | None]
+"""Its label, its text, its tone, and the position in the story of the line that it rests on."""
+
+
+def page_rows(recap: Recap, findings: Sequence[Finding]) -> list[PageRow]:
+    return [
+        (row.label, _shortened(row.text), row.tone, row.record.position if row.record else None)
+        for row in recap_rows(recap, findings)
+    ]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
