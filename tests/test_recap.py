@@ -29,9 +29,13 @@ def worked():
 def logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recap")
     worked().save(folder)
-    green = edit(Transcript(session="green").wait(1000).prompt("Tidy the basket."), "web/basket.py")
+    green = edit(Transcript(session="green").wait(1000).prompt("/clear").prompt("Tidy the basket."), "web/basket.py")
     green.call(command="pytest").result("3 passed in 1s")
     green.call(command="git stash && pytest | tail -1; git stash pop").result("1 failed, 2 passed in 1s")
+    green.call("Write", file_path="/tmp/agent/scratchpad/notes.py").result()
+    green.call(command="git commit -qm 'Tidy the basket'; git log --oneline").result(
+        "2b3c4d5 Tidy the basket\n1a2b3c4 Fix"
+    )
     green.reply().save(folder)
     Transcript(session="red").prompt("Test.").call(command="npm test").result("Exit code 1", True).reply().save(folder)
     Transcript(session="bot").wait(2000).prompt("Review it.", entrypoint="sdk-py").reply().save(folder)
@@ -64,6 +68,13 @@ def test_a_recap_tells_the_work_and_each_fact_leads_to_its_record(scan):
     assert {part.activity: part.seconds for part in recap.time} == {"away": 610, "tools": 37, "model": 10, "retries": 1}
     assert recap.time[0].longest.text == "Go on with the prices."
     assert "1 command may have" in recap.limits[0]
+
+
+def test_what_is_not_the_work_does_not_stand_for_it(scan):
+    recap = forensics.show("green", scan).recap
+    assert [prompt.text for prompt in recap.prompts] == ["Tidy the basket."]
+    assert (recap.tests, recap.changed_since, len(recap.checks)) == ("passed", (), 2)
+    assert [commit.text for commit in recap.commits] == ["2b3c4d5 Tidy the basket"]
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ class Recap:
     ending: str
     last_step: Fact | None
     files: tuple[Fact, ...]
-    """Each file that changed, from the project's root, at its last change."""
+    """Each file that changed, from the project's root, at its last change. Those outside the project come last."""
     commits: tuple[Fact, ...]
     pushes: tuple[Fact, ...]
     tests: str

@@ -99,7 +99,8 @@ KINDS: dict[Kind, str] = {
     "`name`: the content that it blames, as in `suspect_content`.",
     "tool_called": "The model made call `id` to tool `name`, in reply `parent`. `status`: its effect (`read`, "
     "`write`, `run`, `agent`, `ask`, `wait`, `other`). `text`: what it acts on. `digest`: of its input. "
-    "`amount`: the seconds that it allows itself, if it says.",
+    "`amount`: the seconds that it allows itself, if it says. `detail`: `scratch` if it writes one of the "
+    "agent's own plans or notes.",
     "tool_started": "Call `id` was running. `status`: `proof` or `hint`. `amount`: seconds that it had run by then. "
     "`text`: how the record shows it. `name`: `no_prompts` for a hint that rests on the permission mode alone.",
     "tool_refused": "Call `id` was stopped before it could run.",

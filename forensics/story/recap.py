@@ -4,9 +4,12 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 from forensics.formats.shared.commands import seems_to_write_files
+from forensics.formats.shared.forms import is_slash_command
 from forensics.model.events import SHORT_TEXT
 from forensics.model.recap import Check, Fact, Recap, TimeSpent, Tokens, TurnCost
 from forensics.story.call_text import call_text
@@ -54,6 +57,16 @@ def recaps_in(warehouse: "Warehouse", stories: Mapping[str, Sequence[Line]]) -> 
     }
 
 
+def _prompts_among(lines: Sequence[Line]) -> Iterator[Line]:
+    """A command that the model did not answer, such as /clear, asks it nothing."""
+    steps = [line for line in lines if line.speaker in ("person", "model", "tool")]
+    for line, following in zip_longest(steps, steps[1:]):
+        is_answered = line.kind == "prompt" and following is not None and following.speaker != "person"
+        is_delivered = line.speaker == "person" and (line.outcome or "").endswith("delivered")
+        if is_delivered and line.text and (is_answered or not is_slash_command(gist_of(line))):
+            yield line
+
+
 @dataclass
 class _Recapper:
     rows: dict[str, list["Row"]]
@@ -64,11 +77,7 @@ class _Recapper:
         self._records = {row["event_id"]: row for row in self.rows["records"]}
         self._calls = {line.id: line for line in self.lines if line.kind == "call"}
         self._main = [line for line in self.lines if line.agent is None] or list(self.lines)
-        self._prompts = [
-            line
-            for line in self._main
-            if line.speaker == "person" and (line.outcome or "").endswith("delivered") and line.text
-        ]
+        self._prompts = list(_prompts_among(self._main))
 
     def recap(self, stretches: Sequence[Stretch] | None) -> Recap:
         checks = {row["began"]: self._check(row) for row in self.rows["checks"]}
@@ -96,7 +105,9 @@ class _Recapper:
 
     def _said(self, line: Line, most: int | None = SHORT_TEXT) -> Fact:
         text = call_text(line.text, self._session["project"]) if line.kind == "call" else gist_of(line)
-        return Fact(text.strip()[:most], line.time, line.path, line.line, line.position)
+        text = text.strip()
+        text = text[:most] + "…" if most and len(text) > most else text
+        return Fact(text, line.time, line.path, line.line, line.position)
 
     def _recorded(self, text: str, event_id: int) -> Fact:
         record = self._records[event_id]
@@ -113,7 +124,8 @@ class _Recapper:
             call_text(row["path"], self._session["project"]).removeprefix("./"): row["began"]
             for row in self.rows["changes"]
         }
-        return [(self._recorded(path, began), began) for path, began in last_change.items()]
+        inside_first = sorted(last_change, key=lambda path: PureWindowsPath(path).root != "")
+        return [(self._recorded(path, last_change[path]), last_change[path]) for path in inside_first]
 
     def _git(self, action: str) -> tuple[Fact, ...]:
         made = (row for row in self.rows["git"] if row["action"] == action and not row["detail"])
@@ -149,6 +161,8 @@ class _Recapper:
     def _limits(self) -> Iterator[str]:
         shows, calls = self._session["shows"], self._calls.values()
         commands = [line.text or "" for line in calls if line.effect == "run" and line.outcome != "denied"]
+        if self.lines and all(line.agent for line in self.lines):
+            yield "Only its subagents' logs are here."
         if "tools" not in shows:
             yield "These logs hold no tool calls, so no changes and no test runs."
         if writers := sum(map(seems_to_write_files, commands)):

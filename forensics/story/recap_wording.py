@@ -83,6 +83,8 @@ def _tests(recap: Recap) -> Iterator[RecapRow]:
         yield RecapRow("Tests", reason, "doubt" if recap.files else "plain")
         return
     verdict, tone = _VERDICTS[last.verdict]
+    if last.output.text.startswith("Exit code"):
+        verdict += ", by its exit code alone"
     yield RecapRow("Tests", f"{verdict}: {last.output.text}".removesuffix(": "), tone, last.output)
     counts = Counter(check.verdict for check in recap.checks)
     tally = ", ".join(f"{counts[word]:,} {word}" for word in _VERDICTS if counts[word])

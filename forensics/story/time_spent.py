@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from forensics.store.warehouse import Row, Warehouse
 
-ACTIVITIES = ("permission", "questions", "tools", "subagents", "retries", "model", "away", "idle")
+_IN_BACKGROUND = "subagents in the background"
+ACTIVITIES = ("permission", "questions", "tools", "subagents", "retries", "model", _IN_BACKGROUND, "away", "idle")
 """Where two overlap, the earlier one in this list gets the time."""
 
 # The main thread's steps, in the richest format that has a clock.
@@ -37,6 +38,12 @@ LEFT JOIN (
 ) USING (session_id, call_id)
 WHERE agent IS NULL AND called_at IS NOT NULL AND result_at IS NOT NULL
 """
+_SUBAGENTS_TURNS = """
+SELECT session_id, epoch_ms(min(time)) AS start, epoch_ms(max(time)) AS end
+FROM events
+WHERE agent IS NOT NULL AND time IS NOT NULL AND kind IN ('reply', 'tool_called', 'tool_result')
+GROUP BY session_id, log_id, agent, turn
+"""
 _BOUNDS = "SELECT session_id, epoch_ms(min(time)) AS start, epoch_ms(max(time)) AS end FROM events GROUP BY ALL"
 _ENDS_OF_WORK = ("turn_ended", "interrupt_noted", "process_exited")
 
@@ -58,6 +65,8 @@ def stretches_in(warehouse: "Warehouse") -> dict[str, list[Stretch]]:
         steps[step["session_id"]].append(step)
     for call in warehouse.select(_CALLS):
         claims[call["session_id"]] += _during(call)
+    for turn in warehouse.select(_SUBAGENTS_TURNS):
+        claims[turn["session_id"]].append(Stretch(_IN_BACKGROUND, turn["start"], turn["end"], None))
     return {
         id: _without_overlaps([*claims[id], *_between(steps[id]), Stretch("idle", row["start"], row["end"], None)])
         for row in warehouse.select(_BOUNDS)
@@ -100,7 +109,8 @@ def _without_overlaps(claims: Sequence[Stretch]) -> list[Stretch]:
         open_claims ^= {claim}
         if start < end:
             winner = claims[min(open_claims, key=lambda n: (ACTIVITIES.index(claims[n].activity), n))]
-            stretches.append(Stretch(winner.activity, start, end, winner.event_id))
+            activity = "subagents" if winner.activity == _IN_BACKGROUND else winner.activity
+            stretches.append(Stretch(activity, start, end, winner.event_id))
     return stretches
 
 

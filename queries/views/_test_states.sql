@@ -9,6 +9,7 @@ later_changes AS (
     FROM changes AS c
     JOIN last_runs AS run USING (session_id)
     WHERE coalesce(c.time > run.time OR (c.time = run.time AND c.began > run.began), c.began > run.began)
+        AND c.began NOT IN (SELECT event_id FROM events WHERE kind = 'tool_called' AND detail = 'scratch')
     GROUP BY ALL
 )
 SELECT

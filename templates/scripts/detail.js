@@ -39,7 +39,11 @@ function telling(session, finding) {
       command(`forensics show ${session.quoted_id} ${session.quoted_logs} --full`),
     ],
   ];
-  return { figure: timeline.node, story: section("The story", ...parts), steps, start, place };
+  const opener = (position) => {
+    const line = drawing.story.find((line) => line.position === position && !line.folds);
+    return line && (() => (choose(line), story.rows.get(line).focus()));
+  };
+  return { figure: timeline.node, story: section("The story", ...parts), steps, start, place, opener };
 }
 
 function references(urls) {
@@ -130,7 +134,9 @@ function sessionView(session) {
       session.ending,
       copyLink("session", session.short),
     ),
-    session.prompt && el("p", { class: "summary one-line" }, session.prompt),
+    told
+      ? recapOf(session.recap, told.opener)
+      : session.prompt && el("p", { class: "summary one-line" }, session.prompt),
     told?.figure ?? notice("This session is not drawn on this page. To draw it:", command(drawCommand(session))),
     el(
       "div",

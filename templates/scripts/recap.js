@@ -7,7 +7,7 @@ function recapOf(rows, opener) {
       el(
         "dd",
         { class: `is-${tone}` },
-        el("span", { title: text }, text),
+        el("span", {}, text),
         open && button("Show", open, { class: "quiet", "aria-label": `Show in the story: ${text.slice(0, 60)}` }),
       ),
     ];

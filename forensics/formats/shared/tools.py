@@ -18,6 +18,7 @@ _SAYS_NOTHING = re.compile(
     r"\W*|(?:Exit [Cc]ode|Wall time|Output|Total output lines):?[ \d.-]*(?:seconds)?|</?\w+>|Script \w+:?"
     r"|Warning: truncated output.*"
 )
+_AGENTS_OWN_FILE = re.compile(r"[\\/](?:scratchpad|\.\w+[\\/](?:plans|projects))[\\/]")
 _TELLING_KEYS = ("action", "name", "question", "skill", "subject", "title")
 _SEARCHED_FOR_A_REASON = 8_000
 
@@ -40,8 +41,9 @@ class Toolbox:
         call = log.awaited[call_id] = log.add(
             place, "tool_called", call_id, parent=reply, name=tool, status=effect, text=target, digest=digest(arguments)
         )
-        if effect == "write" and target and ", " in target:
-            call.files = patched_files(_patch_among(arguments))
+        if effect == "write" and target:
+            call.files = patched_files(_patch_among(arguments)) if ", " in target else ()
+            call.detail = "scratch" if not call.files and _AGENTS_OWN_FILE.search(target) else None
         return call
 
     def effect_and_target(self, tool: str | None, arguments: Json) -> tuple[str, str | None]:

@@ -29,6 +29,7 @@ _GIT_SUCCEEDED = {
     "commit": re.compile(r"\n(\[[^\]\n]+ [0-9a-f]{7,40}\] .*)"),
     "push": re.compile(r"\n(?:\+ )?((?:[0-9a-f]{7,}\.{2,3}[0-9a-f]{7,}|\* \[new \w+\]) +\S+ -> .*|- \[deleted\] .*)"),
 }
+_LOGGED_COMMIT = re.compile(r"\n([0-9a-f]{7,40} (?:\([^)\n]*\) )?(.{8,}))")
 _FETCHED = re.compile(r"\nFrom \S+(?:\n.* -> .*)+")
 _GIT_DID_NOTHING = re.compile(
     r"\n(?:fatal|error): |nothing (?:added )?to commit|no changes added|Everything up-to-date|rejected\]|script failed"
@@ -156,6 +157,8 @@ def _note_git(log: Log, call: Event, place: Place, parts: list[Part], printed: P
     text = _FETCHED.sub("", plain_text(printed)) if actions else ""
     for action, index in actions.items():
         lines = _GIT_SUCCEEDED[action].findall(text)
+        if action == "commit" and not lines:  # a quiet commit is often followed by `git log --oneline`
+            lines = [logged[1] for logged in _LOGGED_COMMIT.finditer(text) if logged[2] in (call.text or "")][:1]
         for line in lines:
             log.add(place, "git_ran", call.id, status=action, text=" ".join(line.split())[:SHORT_TEXT])
         has_failed = printed.exit_code and not parts[index].after

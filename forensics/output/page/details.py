@@ -11,6 +11,7 @@ from forensics.judging.judge import Outcome, warehouse_for
 from forensics.model.results import Anchor, Finding, anchor_of
 from forensics.model.values import Json
 from forensics.output.page.points import Point, points_in
+from forensics.output.page.recap_rows import PageRow, page_rows
 from forensics.output.page.room import Room
 from forensics.output.page.story_rows import StoryRow, story_rows
 from forensics.output.page.timeline import Chart, Focus, Item, Timeline
@@ -20,6 +21,7 @@ from forensics.redaction.tables import redact_tables
 from forensics.scanning.scan import Scan, workings_of
 from forensics.store.warehouse import Warehouse
 from forensics.story.lines import stories_in
+from forensics.story.recap import recaps_in
 
 _ITEMS = "SELECT * REPLACE (epoch_ms(began_at) AS began_at) FROM timeline ORDER BY first, lane, label"
 
@@ -34,6 +36,7 @@ class Detail:
     findings: list[Finding]
     focus: dict[str, Focus]
     records: dict[tuple[str, int], Json]
+    recap: list[PageRow]
 
 
 def details(
@@ -60,6 +63,7 @@ def details(
             for row in warehouse.select(_ITEMS):
                 items[row.pop("session_id")].append(Item(**row))
             stories, points = stories_in(warehouse, in_batch), points_in(warehouse, _anchors(in_batch))
+            recaps = recaps_in(warehouse, stories)
         event_at = {(point.log_id, point.position): point.event_id for point in reversed(points.values())}
         for session_id, logs in logs_of.items():
             own, name = shown[session_id], disclosure.word(session_id)
@@ -84,6 +88,7 @@ def details(
                     if cited.keys() >= {*proof}
                 },
                 _records(logs, _anchors(findings_of[session_id]), points, cited, disclosure),
+                page_rows(recaps[name], own),
             )
 
 

@@ -172,8 +172,8 @@ class Payload:
 
     def _add_detail(self, detail: Detail) -> None:
         session = self._sessions[detail.session_id]
-        if self._fits("drawings", [detail.chart, detail.story, detail.focus]):
-            session |= {"chart": detail.chart, "story": detail.story}
+        if self._fits("drawings", [detail.chart, detail.story, detail.focus, detail.recap]):
+            session |= {"chart": detail.chart, "story": detail.story, "recap": detail.recap}
         kept: dict[tuple[str, int], int] = {}
         for key, record in detail.records.items():
             if self._fits("records", short := shortened(record, self._record_share)):

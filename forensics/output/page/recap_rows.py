@@ -6,7 +6,7 @@ from forensics.model.recap import Recap
 from forensics.model.results import Finding
 from forensics.story.recap_wording import recap_rows
 
-_LONGEST_TEXT = 600
+_CHARACTERS_IN_A_LINE = 130
 
 PageRow = tuple[str, str, str, int | None]
 """Its label, its text, its tone, and the position in the story of the line that it rests on."""
@@ -14,10 +14,15 @@ PageRow = tuple[str, str, str, int | None]
 
 def page_rows(recap: Recap, findings: Sequence[Finding]) -> list[PageRow]:
     return [
-        (row.label, _shortened(row.text), row.tone, row.record.position if row.record else None)
+        (
+            row.label,
+            _shortened(row.text, row.most_lines * _CHARACTERS_IN_A_LINE),
+            row.tone,
+            row.record.position if row.record else None,
+        )
         for row in recap_rows(recap, findings)
     ]
 
 
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most] + "…"
