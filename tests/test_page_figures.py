@@ -156,3 +156,14 @@ def test_print_opens_the_folds_and_a_program_with_no_version_is_named(tmp_path, 
     assert closed.count() == 0 < before
     tab.evaluate("dispatchEvent(new Event('afterprint'))")
     assert closed.count() == before
+
+
+def test_a_redacted_page_names_no_owner_hook_or_failing_tool(tmp_path):
+    failure = {"type": "hook_non_blocking_error", "hookEvent": "Stop", "command": "heron-hook", "exitCode": 127}
+    for number in range(10):
+        log = Transcript().send("Go.").call("mcp__heron__fetch", what="x").result("The heron is away", True).reply()
+        log.add("attachment", attachment=failure).save(tmp_path / f"heron-{number % 2}/claude")
+    for flags, is_named in (([], True), (["--redact"], False)):
+        run("report", tmp_path, *flags, "--out", tmp_path / "r.html")
+        page = (tmp_path / "r.html").read_text(encoding="utf-8").partition('id="plotly"')[0]
+        assert ("heron" in page) == is_named and page.count("failed in 5 of 5 sessions of") == 2

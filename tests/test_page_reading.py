@@ -146,6 +146,7 @@ def test_a_session_opens_on_its_worst_finding(show):
 def test_a_finding_of_very_many_steps_stays_legible(report, visit, screen):
     finding = only(f for f in report[0].findings if f.strikes == 150)
     tab = visit(report[1], f"#finding/{finding.id}", screen)
+    expect(tab.locator(".line.at-fault[aria-current] .pin").first).to_have_text("1")
     expect(tab.locator(".proof li:visible")).to_have_count(8)
     expect(tab.locator(".more-steps > summary")).to_have_text(f"{len(finding.evidence) - 8} more steps")
     assert tab.locator(".on-step", has_text=f"1{finding.evidence[0].role}").count() == 1

@@ -23,7 +23,8 @@ function telling(session, finding) {
     choose,
   );
   const focus = finding ?? flags[0]?.finding;
-  const first = drawing.story.find((line) => line.findings.includes(focus?.id)) ?? drawing.story[0];
+  const faulty = drawing.story.find((line) => line.findings.includes(focus?.id));
+  const first = (areMany(steps) && steps[0].shape?.line) || faulty || drawing.story[0];
   const start = ({ range, index = drawing.story.indexOf(first) } = {}) => {
     const line = drawing.story[index];
     Object.assign(timeline, { range, selected: line });

@@ -5,7 +5,8 @@ const stepPin = (step) => el("span", { class: "pin" }, String(step.number));
 // A finding that struck many times has too many steps to name. The first few in view are named, and the rest ticked.
 const MOST_STEPS_NAMED = 8;
 const FIRST_STEPS_NAMED = 4;
-const stepsToName = (steps) => (steps.length > MOST_STEPS_NAMED ? steps.slice(0, FIRST_STEPS_NAMED) : steps);
+const areMany = (steps) => steps.length > MOST_STEPS_NAMED;
+const stepsToName = (steps) => (areMany(steps) ? steps.slice(0, FIRST_STEPS_NAMED) : steps);
 
 // `most` limits the tiers of each kind, so that the chart keeps its height while it is moved.
 function arrangeSteps(scene, steps, gaps, most = { steps: 6, gaps: 3 }) {

@@ -26,7 +26,9 @@ class Story {
       .filter((step) => step.shape?.line === line)
       .slice(0, MOST_PINS_ON_A_LINE)
       .map(stepPin);
-    const isFault = own.some((finding) => finding === this.finding || (!this.finding && finding.severity !== "info"));
+    const isFault =
+      (areMany(this.steps) && pins.length > 0) ||
+      own.some((finding) => finding === this.finding || (!this.finding && finding.severity !== "info"));
     const row = el(
       "li",
       {

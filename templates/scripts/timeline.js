@@ -157,7 +157,7 @@ class Timeline {
       });
     const bands = shapes.length > 100 ? " A pale band is many short calls." : "";
     const cut = left_out ? ` ${counted(left_out, "item")} further from the findings had no room on this page.` : "";
-    const ticks = this.proof?.steps.length > MOST_STEPS_NAMED ? " Red ticks are further steps of the proof." : "";
+    const ticks = this.proof && areMany(this.proof.steps) ? " Red ticks are further steps of the proof." : "";
     return el(
       "figcaption",
       {},
