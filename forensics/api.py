@@ -51,8 +51,6 @@ def scan(
 
     No settings file is read unless `config` names one.
     """
-    if paths is not None and not (paths := listed(paths)):
-        raise ForensicsError("The list of paths is empty. Leave it out to scan each program's usual folder.")
     options = settle_options(
         None if config is None else as_path(config),
         look_nearby=False,
@@ -72,7 +70,7 @@ def scan(
         jobs=jobs,
         scheduler=scheduler,
     )
-    return run_scan(listed(paths or ()), options)
+    return run_scan(_paths_to_scan(paths), options)
 
 
 def sessions(
@@ -109,7 +107,8 @@ def show(
 ) -> Story:
     """The job of `forensics show`, on a scan or on paths. `id` may be `"last"`, or the start of an id."""
     id = id.id if isinstance(id, Finding) else id.session_id if isinstance(id, Session) else id
-    return tell(scan_that_knows(source if isinstance(source, Scan) else scan(source), id), id, around, grep, full)
+    scanned = source if isinstance(source, Scan) else run_scan(_paths_to_scan(source), Options(focus=id))
+    return tell(scan_that_knows(scanned, id), id, around, grep, full)
 
 
 def rules(folders: Paths = ()) -> dict[str, Rule]:
@@ -197,6 +196,13 @@ def write_evidence(
 
 def _several(words: Sequence[str]) -> Sequence[str]:
     return [words] if isinstance(words, str) else words
+
+
+def _paths_to_scan(paths: Paths | None) -> list[str]:
+    named = [] if paths is None else listed(paths)
+    if paths is not None and not named:
+        raise ForensicsError("The list of paths is empty. Leave it out to scan each program's usual folder.")
+    return named
 
 
 def _queried(source: Scan | Paths | None, needs_logs: bool) -> Scan | list[Path] | None:

@@ -7,13 +7,17 @@ import typer
 from forensics.cli.common import option
 from forensics.cli.output import emit, note
 from forensics.cli.request import SETTINGS, Request, with_request
+from forensics.errors import ForensicsError
 from forensics.model.results import is_known_as
 
 
 @with_request("paths", *SETTINGS, "no_cache")
 def evidence(
     request: Request,
-    finding_id: Annotated[str, typer.Argument(metavar="FINDING_ID", help="A finding's id, or the start of it.")],
+    finding_id: Annotated[
+        str,
+        typer.Argument(metavar="FINDING_ID", help="A finding's id, or `last` or a session's, if it has one finding."),
+    ],
     out: Annotated[Path, option("--out", metavar="NAME.zip|DIR", help="A new zip, or a new or empty folder.")],
     keep_text: Annotated[bool, option("--keep-text", help="Keep the prose; mask only secrets and homes.")] = False,
     include_lines: Annotated[
@@ -35,8 +39,19 @@ def evidence(
     require_unused(out)
     # The finding is asked for by id, so no setting may hide it.
     scan = request.scan(
-        select=(), ignore=(), min_severity="info", proven_only=False, suppress=(), hides_dismissed=False
+        select=(),
+        ignore=(),
+        min_severity="info",
+        proven_only=False,
+        suppress=(),
+        focus=finding_id,
+        hides_dismissed=False,
     )
+    if len(scan.sessions) == 1 and (finding_id == "last" or scan.sessions[0].session_id.startswith(finding_id)):
+        notable = [finding for finding in scan.findings if finding.severity != "info"] or scan.findings
+        if not notable:
+            raise ForensicsError(f"The session {scan.sessions[0].session_id} has no finding.")
+        finding_id = notable[0].id if len(notable) == 1 else scan.sessions[0].session_id
     if not any(is_known_as(finding, finding_id) for finding in scan.findings):
         first = workings_of(scan)  # standard input cannot be read a second time
         scan = run_scan((), replace(first.options, select=["all"]), discovery=first.discovery)

@@ -40,7 +40,7 @@ def show(
 
     if recap and (around or grep or full):
         raise ForensicsError("--recap is of the whole session, so it cannot be used with --around, --grep or --full.")
-    scan = scan_that_knows(request.scan(), id)
+    scan = scan_that_knows(request.scan(focus=id), id)
     story = safe_if_in_a_job(tell(scan, id, around, grep, full))
     common.warn_of_problems(scan, [story.session.session_id])
     if format == "json":

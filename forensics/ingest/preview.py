@@ -13,7 +13,7 @@ _HEAD_BYTES = 32_768
 _SQLITE = b"SQLite format 3\0"
 _OUR_BUG_REPORT = b"\n    # The decisive records, trimmed"
 _SESSION_KEYS = "|".join(sorted({key for program in PROGRAMS.values() for key in program.session_keys}))
-_SESSION_ID = re.compile(rf'"(?:{_SESSION_KEYS})": ?"([\w-]{{16,64}})"'.encode())
+SESSION_ID = re.compile(rf'"(?:{_SESSION_KEYS})": ?"([\w-]{{16,64}})"'.encode())
 
 
 def preview(file: Source) -> list[tuple[Source, list[str]]] | None:
@@ -31,7 +31,7 @@ def preview(file: Source) -> list[tuple[Source, list[str]]] | None:
         return _database_parts(file)
     if _OUR_BUG_REPORT in head:
         return []  # the records that it quotes would be read as a damaged log
-    match = _SESSION_ID.search(head)
+    match = SESSION_ID.search(head)
     return [(file, [match[1].decode()] if match else [])]
 
 

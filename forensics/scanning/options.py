@@ -43,6 +43,8 @@ class Options:
     until: str | datetime | None = None
     session: str | None = None
     project: str | None = None
+    focus: str | None = None
+    """`last`, or the start of an id. If that is a session's, the scan is of it alone, and reads only its files."""
     rules: Sequence[str | os.PathLike[str]] = ()
     settings: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     suppress: Sequence[Suppression] = ()

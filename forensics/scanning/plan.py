@@ -5,7 +5,7 @@ what the last scan found; any that turn out to share a session with another unit
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
 from forensics.errors import ForensicsError
@@ -13,6 +13,7 @@ from forensics.ingest.kept_copies import choose
 from forensics.ingest.preview import preview
 from forensics.judging.rule import Rule
 from forensics.model.places import Source
+from forensics.model.results import Session
 from forensics.scanning.grouping import group
 from forensics.scanning.stamps import code_stamp, fingerprint, readers_stamp, rules_stamp
 from forensics.scanning.units import BatchResult, Judgement, Ties, Unit, UnitReading
@@ -36,6 +37,7 @@ class Plan:
         self._parts_of: dict[Source, list[Source]] = {}
         self._changed: set[Source] = set()
         self._without_rows: set[Unit] = set()
+        self._wanted: Collection[Source] | None = None
         self._add_files(discovery, discovery.files)
         if discovery.kept:
             copies, cut_short = choose(self.ties, discovery.kept)
@@ -44,7 +46,11 @@ class Plan:
             self._add_files(discovery, copies)
         self.ties = dict(sorted(self.ties.items(), key=lambda pair: pair[0].path))
 
-    def run(self, jobs: int | None, scheduler: str | None, progress: Progress | None) -> None:
+    def run(
+        self, jobs: int | None, scheduler: str | None, progress: Progress | None, only: Collection[Source] | None = None
+    ) -> None:
+        """It can be run again, for more files."""
+        self._wanted = only
         if scheduler and any(source.is_piped or source.archive for source in self.ties):
             raise ForensicsError(
                 "A cluster cannot scan piped input or an archive. Put the logs where its workers can read them."
@@ -64,6 +70,10 @@ class Plan:
                     progress(done, total)
         changed = [file for file, parts in self._parts_of.items() if file.stamp and not self._changed.isdisjoint(parts)]
         self._index.add_outlines([(file, _stamp_of([file]), self._outline(file)) for file in changed])
+
+    @property
+    def sessions(self) -> list[Session]:
+        return [session for reading in self.readings.values() for session in self.judgements[reading.rows.key].sessions]
 
     def _add_files(self, discovery: Discovery, files: Sequence[Source]) -> None:
         for file in files:
@@ -85,6 +95,8 @@ class Plan:
     def _unread(self) -> list[Unit]:
         while True:
             units, learned = group(self.ties), False
+            if (wanted := self._wanted) is not None:
+                units = [unit for unit in units if unit in self.readings or any(source in wanted for source in unit)]
             self.readings = {unit: self.readings[unit] for unit in units if unit in self.readings}
             for unit in units:
                 is_wanted = unit not in self.readings and unit not in self._without_rows and _is_stamped(unit)

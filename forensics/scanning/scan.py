@@ -14,8 +14,10 @@ from forensics.judging.rule import Rule
 from forensics.judging.tool_failures import recurring_failures
 from forensics.model.places import Source
 from forensics.model.results import Coverage, Finding, Problem, Session, Stats, ToolFailure, proof_of, public_fields
+from forensics.model.values import moment
 from forensics.scanning.attribution import attributed_findings, attributed_sessions
 from forensics.scanning.baseline import read_baseline
+from forensics.scanning.focus import LAST, Focus
 from forensics.scanning.options import Options, Selection
 from forensics.scanning.plan import Plan, Progress
 from forensics.scanning.seen import DISMISSED, Seen
@@ -107,7 +109,9 @@ def run_scan(
             tidy(index, (), readers_stamp())  # the logs that it names may be ones that the index must now forget
             raise
         plan = Plan(discovery, selection.rules_to_run, index)
-        plan.run(options.jobs, options.scheduler, progress)
+        focused = _run_for_one_session(plan, selection, progress) if options.focus else None
+        if not focused:
+            plan.run(options.jobs, options.scheduler, progress)
         if tidies_index:
             tidy(index, plan.ties, readers_stamp())
 
@@ -116,10 +120,9 @@ def run_scan(
         raise ForensicsError(inputs.why_no_session(paths or default_paths()))
     judgements = {unit: plan.judgements[reading.rows.key] for unit, reading in plan.readings.items()}
     unit_of = {session.session_id: unit for unit, judgement in judgements.items() for session in judgement.sessions}
-    sessions = [session for judgement in judgements.values() for session in judgement.sessions]
     if options.session and not may_be_empty and not any(id.startswith(options.session) for id in unit_of):
         raise ForensicsError(f"No session's id begins with {options.session!r}.")
-    sessions = attributed_sessions(sessions, unit_of, are_own=not paths)
+    sessions = attributed_sessions(focused or plan.sessions, unit_of, are_own=not paths)
     sessions = sorted(filter(selection.wants_session, sessions), key=lambda session: session.session_id)
     wanted = {session.session_id for session in sessions}
     merged = merge((f for j in judgements.values() for f in j.findings if f.session_id in wanted), selection.rules)
@@ -164,6 +167,25 @@ def run_scan(
         ),
     )
     return hiding(scan, lambda finding: selection.suppresses(finding) or proof_of(finding).ids & accepted)
+
+
+def _run_for_one_session(plan: Plan, selection: Selection, progress: Progress | None) -> list[Session]:
+    """The sessions that the focus names. There are none if it takes a whole scan to find them."""
+    options = selection.options
+    if not options.focus or options.project or options.since or options.until:
+        return []
+    focus = Focus(options.focus, plan.ties)
+    plan.run(options.jobs, options.scheduler, progress, only=focus.likely_files())
+    found = focus.among(plan.sessions)
+    if found and options.focus == LAST:  # a file's end may have been later than anything that happened in it
+        plan.run(options.jobs, options.scheduler, progress, only=focus.files_as_late_as(moment(found[0].ended) or 0))
+    found = focus.among(plan.sessions)
+    ids = {session.session_id for session in found}
+    own = (source for unit, reading in plan.readings.items() if ids & {*reading.session_ids} for source in unit)
+    # A side record is matched by its times, so every session that it overlaps has a say in whose it is.
+    if any(plan.ties[source].moments for source in own):
+        plan.run(options.jobs, options.scheduler, progress)
+    return focus.among(plan.sessions)
 
 
 def _dismissed_among(findings: list[Finding], selection: Selection) -> set[str]:

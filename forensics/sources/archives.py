@@ -45,8 +45,7 @@ def unpack(location: str, folder: str, allowance: Allowance) -> Iterator[tuple[s
     try:
         for name, opened in _members(location, damage):
             allowance.files_used += 1
-            if allowance.files_used > limits.FILES_IN_AN_ARCHIVE:
-                raise Refused("too-large", f"It holds over {limits.FILES_IN_AN_ARCHIVE:,} files. Expand it first.")
+            _refuse_if_too_many(allowance.files_used)
             copy = _place_for(folder, name)
             with _noting_damage(damage, f"{name} in it"):
                 with opened() as content:
@@ -57,6 +56,11 @@ def unpack(location: str, folder: str, allowance: Allowance) -> Iterator[tuple[s
     if damage:
         more = f" {len(damage) - _DAMAGE_NAMED:,} more cannot be read." * (len(damage) > _DAMAGE_NAMED)
         raise Refused("broken-archive", " ".join(damage[:_DAMAGE_NAMED]) + more)
+
+
+def _refuse_if_too_many(files: int) -> None:
+    if files > limits.FILES_IN_AN_ARCHIVE:
+        raise Refused("too-large", f"It holds over {limits.FILES_IN_AN_ARCHIVE:,} files. Expand it first.")
 
 
 @contextmanager
@@ -76,6 +80,7 @@ def _members(location: str, damage: list[str]) -> Iterator[tuple[str, Callable[[
     with _noting_damage(damage, "The rest of the archive"), open_expanded(location) as stream:
         if stream.peek(2).startswith(b"PK") and stream.seekable():
             with zipfile.ZipFile(stream) as zipped:
+                _refuse_if_too_many(sum(not entry.is_dir() for entry in zipped.infolist()))
                 for entry in zipped.infolist():
                     if entry.flag_bits & 1:
                         damage.append(f"{entry.filename} in it needs a password. Expand it first.")
