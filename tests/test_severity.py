@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from constructed import Transcript, busy
+from constructed import Transcript, busy, notification
 from helpers import SAMPLES, found, lines_of, only, run, scan_json, transcript_of, write
 
 import forensics
@@ -109,6 +109,12 @@ def test_a_lost_prompt_that_left_the_engine_idle_was_plain_to_see(tmp_path):
     log = Transcript().prompt("Go.").reply().queue("enqueue", "And now?").wait(600).resume().prompt("Hello?").reply()
     finding = only(found(log.save(tmp_path), "message-lost"))
     assert (finding.confidence, finding.severity) == ("proven", "medium")
+
+
+def test_a_notification_for_a_subagents_task_is_not_the_main_threads_to_answer(tmp_path):
+    text = notification().replace("<status>", "<tool-use-id>toolu_of_a_subagent</tool-use-id><status>")
+    log = Transcript().send("Go.").reply().queue("enqueue", text).wait(900).send("Well?").reply().send("On.").reply()
+    assert found(log.save(tmp_path), "notification-stranded") == []
 
 
 def test_a_turn_that_closes_on_a_result_with_no_word_from_the_model_is_cut_off(tmp_path):

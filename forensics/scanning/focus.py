@@ -52,6 +52,5 @@ def _glance_at(source: Source, known: Ties) -> Glance:
         return Glance(frozenset())
     if known.span:  # it has been read before
         return Glance(known.keys, known.span[1], is_named_for_its_session=True)
-    if source.part is not None:
-        return Glance(known.keys, is_named_for_its_session=True)
-    return glance(source, known.keys)
+    # Only its rows show whether a database's session is another's subagent.
+    return glance(source, known.keys) if source.part is None else Glance(frozenset())
