@@ -1,7 +1,8 @@
 // Wheel, drag and pinch on a chart. A vertical swipe is left to the browser, by `touch-action` in the style sheet.
 const DRAG_THRESHOLD = 4;
 
-// `zoom(scale, x)` and `pan(pixels)` return whether the view changed. `point(x, y)` and `tap(x, y)` are in the node's pixels.
+// `zoom(scale, x)` and `pan(pixels)` return whether the view changed.
+// `point(x, y)` and `tap(x, y)` are in the node's pixels.
 function listenForGestures(node, { zoom, pan, point, tap, leave }) {
   const pressed = new Map();
   let hasDragged = false;

@@ -1,4 +1,5 @@
-// Shows what the URL names: #finding/ID, #session/ID, a bare #ID, or a part of the overview. The start of an id will do.
+// Shows what the URL names: #finding/ID, #session/ID, a bare #ID, or a part of the overview.
+// The start of an id will do.
 const OVERVIEW_TITLE = document.title;
 let lastShown = null;
 // For each entry in the browser's history: the place at which the reader left its timeline.
@@ -57,7 +58,7 @@ function jumpTo(part) {
 
 function showOverview(part) {
   const row = $$("#finding-table a").find(({ hash }) => hash === lastShown);
-  // The browser gives the focus to the part that the address names once this has returned, so the row takes it later.
+  // Once this has returned, the browser focuses the part that the address names. So the row takes the focus later.
   if (row && (!part || part.contains(row))) setTimeout(() => row.focus());
   else if (part) jumpTo(part);
   else scrollTo(0, 0);

@@ -29,10 +29,11 @@ class Story {
     const isFault =
       (areMany(this.steps) && pins.length > 0) ||
       own.some((finding) => finding === this.finding || (!this.finding && finding.severity !== "info"));
+    const marks = [line.is_subagents && "subagent", isFault && "at-fault"];
     const row = el(
       "li",
       {
-        class: `line ${line.kind.replace(" ", "-")} ${line.tone} ${line.is_subagents ? "subagent" : ""} ${isFault ? "at-fault" : ""}`,
+        class: ["line", line.kind.replace(" ", "-"), line.tone, ...marks].filter(Boolean).join(" "),
         tabindex: -1,
         focus: () => this.choose(line),
         click: () => line.folds && this.unfold(line),
