@@ -68,7 +68,7 @@ def test_rates_leave_out_what_is_hidden_and_days_are_the_readers_own(tmp_path, v
     busy().wait(8 * 3600).queue("enqueue", "Wait.").result().save(tmp_path)
     run("report", tmp_path, "--proven-only", "--out", tmp_path / "r.html")
     tab = visit(tmp_path / "r.html")
-    expect(tab.locator(".rates .facts")).to_contain_text("1 of 4 queued messages")
+    expect(tab.locator(".rates .facts")).to_contain_text("1 of 4 messages")
     expect(tab.locator("#rules")).to_contain_text("options hide are not counted")
     expect(tab.locator(".columns li").last).to_have_attribute("title", "2026-10-05: findings in 1 of 1 session")
 
@@ -141,6 +141,7 @@ def test_a_phone_has_column_heads_the_newest_weeks_and_targets_for_a_finger(repo
     assert is_within(columns[-1], pane) and not is_within(columns[0], pane)
     assert min(box["height"] for box in boxes(tab, "nav a, .facts a, h3 a, td > a")) >= 38
     tab = visit(report[1], "#session/upgraded", "phone")
+    tab.locator(".chart").scroll_into_view_if_needed()
     flag = only(boxes(tab, ".flag"))
     tab.touchscreen.tap(flag["left"] + flag["width"] / 2, flag["bottom"] + 9)
     expect(tab.locator(".proof")).to_be_visible()

@@ -58,7 +58,7 @@ function jumpTo(part) {
 
 function showOverview(part) {
   const row = $$("#finding-table a").find(({ hash }) => hash === lastShown);
-  // Once this has returned, the browser focuses the part that the address names. So the row takes the focus later.
+  // Once this has returned, the browser focuses the part that the address names. So the row waits its turn.
   if (row && (!part || part.contains(row))) setTimeout(() => row.focus());
   else if (part) jumpTo(part);
   else scrollTo(0, 0);
