@@ -84,8 +84,8 @@ SELECT
             coalesce(fate_note, 'it was ' || fate || if(fate = 'withdrawn', ' from the queue, undelivered', '')))
     ] AS evidence
 FROM messages AS m
-JOIN _message_names USING (session_id, message_id)
-JOIN events AS a ON a.event_id = coalesce(arrived, queued, sent)
+LEFT JOIN _message_names USING (session_id, message_id)
+JOIN events AS a ON a.event_id = coalesce(arrived, queued, sent, settled)
 JOIN logs ON logs.log_id = a.log_id
 LEFT JOIN events AS sending ON sending.event_id = sent
 LEFT JOIN (SELECT DISTINCT log_id FROM events WHERE kind = 'process_closed') AS closed ON closed.log_id = a.log_id

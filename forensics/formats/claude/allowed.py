@@ -43,7 +43,7 @@ ALLOW_LIST = AllowList(
             apiErrorStatus api_error_status attachment.durationMs attachment.exitCode attachment.timestamp attempt
             claude_code_version data.elapsedTimeSeconds durationMs duration_ms elapsed_time_seconds error_status
             exit_code failedHookErrorIndexes maxRetries max_retries num_turns retryAttempt timestamp version written_at
-            cc_version message.content.input.delaySeconds
+            cc_version
         """),
         *(f"{usage}.{count}" for usage in ("usage", "message.usage") for count in _TOKENS),
     },
