@@ -41,6 +41,7 @@ _TEST_TASK_FAILED = re.compile(
     r"|\nmake(?:\[\d+\])?: \*\*\* \[[^\]\n]*\btest[\w-]*\] Error [12]\b|\nerror: Recipe `test[^\n]* exit code 1\b"
 )
 _SETS_UP = re.compile(r"(?:cd|pushd|export|source|\.|set|unset|echo|printf|mkdir|sleep|rm|touch|Set-Location)(?: |$)")
+_WORDS_OF_SUMMARIES = ("pass", "fail", "ok  ", "\nok", "error in", "errors in", " error\n", "success", "! ")
 _HEAD = re.compile(r"head(?: -n ?| -)?(\d+)?")
 _FIRST_CODE_OF_NO_VERDICT = 124
 """From here on an exit code means a time limit, a missing program or a signal."""
@@ -88,6 +89,8 @@ def runs_among(parts: list[Part]) -> dict[int, Runner]:
 
 def verdict_of(parts: list[Part], runs: dict[int, Runner], printed: Printed) -> Verdict:
     """With no `runs`, as for a commit whose hook may run tests, only a summary counts."""
+    if not runs and not _may_hold_a_summary(printed.text):
+        return Verdict("unknown")
     text = plain_text(printed)
     lines = _lines_in(text, set(runs.values()))
     exit_code = _exit_code_of_the_runs(parts, runs, printed, text)
@@ -111,6 +114,11 @@ def verdict_of(parts: list[Part], runs: dict[int, Runner], printed: Printed) -> 
     if report := _TEST_TASK_FAILED.search(text):
         return Verdict("failed", _line_around(text, report.end()).strip())
     return Verdict("failed" if exit_code else "passed", f"Exit code {exit_code}")
+
+
+def _may_hold_a_summary(output: str) -> bool:
+    """Far cheaper than trying every runner's patterns on the output of every commit and script."""
+    return any(map(output.lower().__contains__, _WORDS_OF_SUMMARIES))
 
 
 def _verdict_of_passing_summaries(

@@ -14,10 +14,24 @@ from forensics.formats.shared.verdicts import Printed, Verdict, plain_text, runs
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 
-# Nearly every command is turned away by this one search. A new runner's name must match it.
-MAY_BE_OF_INTEREST = re.compile(
-    r"test|Test|spec|jest|mocha|e2e|bats|[tn]ox|nose|[pP]est|ginkgo|cypress|karma|npm t\b|cargo [tl]|tap|ava\b"
-    r"|commit|push|verify|validate|check|make|just|mvn|preflight|quality|coverage|ci\b"
+# Most commands have none of these, and are never parsed. A command of each runner must have one.
+_WORDS_OF_INTEREST = (
+    *("test", "spec", "jest", "mocha", "e2e", "bats", "tox", "nox", "nose", "pest", "phpunit", "ginkgo", "cypress"),
+    *(
+        "karma",
+        "npm t",
+        "cargo ",
+        "npx tap",
+        "npx ava",
+        "commit",
+        "push",
+        "verify",
+        "validate",
+        "check",
+        "make",
+        "just ",
+    ),
+    *("mvn", "preflight", "quality", "coverage", "run ci", "ci.sh"),
 )
 _PRINTS_A_RECORD = re.compile(
     r"(?:cat|head|tail|grep|rg|sed|nl) .*(?:\.(?:log|out|output|txt|md)\b|/tmp/|\$)"
@@ -42,7 +56,7 @@ def note_work(log: Log, call: Event, result: Event, printed: Printed) -> None:
     if result.status == "ok":
         for path in call.files:
             log.add(result.place, "file_patched", call.id, text=path).agent = call.agent
-    if call.status == "run" and MAY_BE_OF_INTEREST.search(call.text or ""):
+    if _is_of_interest(call):
         parts = parts_of(call.text or "")
         if result.status in ("ok", "error"):
             _note_git(log, call, result.place, parts, printed)
@@ -66,19 +80,23 @@ def note_background_exit(log: Log, place: Place, name: str, exit_code: int | Non
 
 def note_checks_without_results(log: Log) -> None:
     for call in log.awaited.values():
-        if call.status == "run" and MAY_BE_OF_INTEREST.search(call.text or ""):
+        if _is_of_interest(call):
             parts = parts_of(call.text or "")
             if runs_among(parts):
                 _add_check(log, call.place, call, parts, Verdict("unknown"))
     log.awaited, log.unfinished_checks = {}, {}
 
 
+def _is_of_interest(call: Event) -> bool:
+    return call.status == "run" and any(map((call.text or "").lower().__contains__, _WORDS_OF_INTEREST))
+
+
 def _note_check(log: Log, call: Event, place: Place, parts: list[Part], printed: Printed) -> bool:
     """Returns whether the call is a check."""
     runs = runs_among(parts)
-    if not runs and not _may_run_tests(parts):
-        return False
     verdict = verdict_of(parts, runs, printed)
+    if not runs and not ((verdict.line or printed.running_as) and _may_run_tests(parts)):
+        return False
     if _is_a_probe(call.text or "", runs, verdict):
         return False
     if is_check := bool(runs or verdict.line):
@@ -89,7 +107,8 @@ def _note_check(log: Log, call: Event, place: Place, parts: list[Part], printed:
         for name in files:
             log.unfinished_checks.pop(name, None)  # the file no longer holds that run
         names += files if verdict.word == "unknown" else []
-    _await_the_rest(log, call, names, printed.text if not printed.is_json else plain_text(printed))
+    if names:
+        _await_the_rest(log, call, names, plain_text(printed) if printed.is_json else printed.text)
     return is_check
 
 
