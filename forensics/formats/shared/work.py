@@ -33,6 +33,11 @@ _WORDS_OF_INTEREST = (
     ),
     *("mvn", "preflight", "quality", "coverage", "run ci", "ci.sh"),
 )
+_MAY_START_TESTS = re.compile(
+    r"(?!sed |curl |gh |cp |mv |rm |mkdir |chmod |git (?:add|checkout) )"
+    rf".*?(?:{'|'.join(map(re.escape, _WORDS_OF_INTEREST))})",
+    re.IGNORECASE,
+)
 _PRINTS_A_RECORD = re.compile(
     r"(?:cat|head|tail|grep|rg|sed|nl) .*(?:\.(?:log|out|output|txt|md)\b|/tmp/|\$)"
     r"|(?:curl|gh|(?:docker|kubectl) logs|git (?:show|diff)(?!.* --(?:stat|check))) "
@@ -94,9 +99,9 @@ def _is_of_interest(call: Event) -> bool:
 def _note_check(log: Log, call: Event, place: Place, parts: list[Part], printed: Printed) -> bool:
     """Returns whether the call is a check."""
     runs = runs_among(parts)
-    verdict = verdict_of(parts, runs, printed)
-    if not runs and not ((verdict.line or printed.running_as) and _may_run_tests(parts)):
+    if not runs and not _may_run_tests(parts):
         return False
+    verdict = verdict_of(parts, runs, printed)
     if _is_a_probe(call.text or "", runs, verdict):
         return False
     if is_check := bool(runs or verdict.line):
@@ -121,10 +126,10 @@ def _is_a_probe(command: str, runs: dict[int, Runner], verdict: Verdict) -> bool
 
 def _may_run_tests(parts: list[Part]) -> bool:
     """A hook or a script may. But a summary among the lines of an old log is no run."""
-    writes_a_log = any(_LOG_FILE.search(part.words) for part in parts)
-    if not writes_a_log and any(part.before != "|" and _PRINTS_A_RECORD.match(part.words) for part in parts):
+    if not any(_MAY_START_TESTS.match(words) and reach_of_part(words) != "nothing" for words, _, _ in parts):
         return False
-    return any(reach_of_part(part.words) != "nothing" and not _PRINTS_A_RECORD.match(part.words) for part in parts)
+    prints_a_record = any(part.before != "|" and _PRINTS_A_RECORD.match(part.words) for part in parts)
+    return not prints_a_record or any(_LOG_FILE.search(part.words) for part in parts)
 
 
 def _await_the_rest(log: Log, call: Event, names: list[str], text: str) -> None:
