@@ -19,7 +19,7 @@ from forensics.story.lines import Line as Line
 from forensics.story.listing import Search, list_sessions
 from forensics.story.listing import SessionEntry as SessionEntry
 from forensics.story.show import Story as Story
-from forensics.story.show import scan_that_knows, tell
+from forensics.story.show import scan_with_id, tell
 from forensics.support.files import write_file
 from forensics.support.paths import PathLike, Paths, as_path, listed
 
@@ -108,7 +108,7 @@ def show(
     """The job of `forensics show`, on a scan or on paths. `id` may be `"last"`, or the start of an id."""
     id = id.id if isinstance(id, Finding) else id.session_id if isinstance(id, Session) else id
     scanned = source if isinstance(source, Scan) else run_scan(_paths_to_scan(source), Options(focus=id))
-    return tell(scan_that_knows(scanned, id), id, around, grep, full)
+    return tell(scan_with_id(scanned, id), id, around, grep, full)
 
 
 def rules(folders: Paths = ()) -> dict[str, Rule]:

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 import forensics
 from forensics.bug_report.forms import form_for
 from forensics.bug_report.mechanisms import mechanisms_in
-from forensics.bug_report.occasion import occasion_of, told_steps
+from forensics.bug_report.occasion import occasion_of, reported_steps
 from forensics.bug_report.quoted_records import quotes_of
 from forensics.bug_report.short_script import short_script
 from forensics.formats.registry import PROGRAMS
@@ -366,7 +366,7 @@ def test_every_mechanism_is_borne_out_by_a_sample(tmp_path):
         scan = forensics.scan(paths, select=sorted(rules))
         for finding in scan.findings:
             for warehouse in warehouses_of(scan, [finding.session_id]) if finding.rule in dict(unseen) else ():
-                moments = occasion_of(warehouse, told_steps(finding)).moments
+                moments = occasion_of(warehouse, reported_steps(finding)).key_records
                 quotes = quotes_of(moments, logs_in(warehouse, scan), Redactor())
                 unseen = [(rule, m) for rule, m in unseen if rule != finding.rule or not m.fits(quotes)]
     assert [(rule, mechanism.when) for rule, mechanism in unseen] == []

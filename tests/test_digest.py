@@ -81,7 +81,7 @@ def test_coverage_is_one_line_unless_silence_would_mislead():
 
 def test_filters_that_leave_nothing_are_no_all_clear():
     text = run("scan", LOST, "--project", "no-such-project").out
-    assert "No session is left by the filters" in text and "checked every session" not in text
+    assert "No session matches the filters" in text and "checked every session" not in text
 
 
 @pytest.mark.parametrize("format", ["text", "json", "jsonl", "csv", "markdown"])

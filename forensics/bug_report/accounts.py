@@ -1,6 +1,6 @@
-"""The fault in words that may be published, and the nearest occasion of its kind that went well.
+"""Describes the fault without private text, and finds a similar case that went well.
 
-The rule is run on the whole session. The excerpt gives the same finding, but its first turn may be the session's fifth.
+The rule is run on the whole session and not on the excerpt, whose turns would be numbered differently.
 """
 
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from forensics.bug_report.described import described_tables
-from forensics.bug_report.occasion import Occasion, occasion_of, told_steps
+from forensics.bug_report.occasion import Occasion, occasion_of, reported_steps
 from forensics.bug_report.quoted_records import Quote, quotes_of
 from forensics.judging.judge import Outcome
 from forensics.judging.rule import Rule
@@ -19,7 +19,7 @@ from forensics.scanning.scan import Scan
 from forensics.support.text import capitalised
 
 _MOST_CONTROLS, _MOST_SESSIONS_TRIED = 1000, 3
-# A message that was taken back is no fault, and nor is a prompt to an idle engine. But neither shows a queue working.
+# Only a message that was delivered from the queue is a fair contrast to one that was lost or delayed there.
 _DELIVERED_FROM_THE_QUEUE = """
 SELECT log_id, seq FROM story JOIN events USING (event_id) WHERE story.kind = 'message' AND outcome = 'delivered'
 """
@@ -27,7 +27,7 @@ SELECT log_id, seq FROM story JOIN events USING (event_id) WHERE story.kind = 'm
 
 @dataclass(frozen=True)
 class Account:
-    """One occasion, faulty or healthy."""
+    """The records and notes of one case: the fault, or the similar case that went well."""
 
     session: Session
     occasion: Occasion
@@ -46,25 +46,25 @@ class Wording:
 
 
 def account_of_fault(
-    scan: Scan, rule: Rule, finding: Finding, twin: Finding, disclosure: Disclosure
+    scan: Scan, rule: Rule, finding: Finding, rederived: Finding, disclosure: Disclosure
 ) -> tuple[Wording, Account]:
-    """`twin` is the finding of the excerpt, for a rule that needs more of the text than redacted tables have."""
+    """`rederived` is the excerpt's finding. It is used if the rule finds nothing in the redacted tables."""
     session = next(session for session in scan.sessions if session.session_id == finding.session_id)
-    steps = told_steps(finding)
+    steps = reported_steps(finding)
     with described_tables(scan, rule, session.session_id, disclosure) as (tables, logs):
         outcome = Outcome(tables, [rule])
-        same = (p for p in zip(outcome.findings, outcome.rows, strict=True) if _at(told_steps(p[0])) == _at(steps))
-        told, row = next(same, (twin, {}))
-        occasion = occasion_of(tables, told_steps(told) if row else steps)
-    notes = {step.role: step.note for step in told_steps(told)}
-    in_step = [step.role for step in told_steps(told)] == [step.role for step in steps]
+        same = (p for p in zip(outcome.findings, outcome.rows, strict=True) if _at(reported_steps(p[0])) == _at(steps))
+        told, row = next(same, (rederived, {}))
+        occasion = occasion_of(tables, reported_steps(told) if row else steps)
+    notes = {step.role: step.note for step in reported_steps(told)}
+    in_step = [step.role for step in reported_steps(told)] == [step.role for step in steps]
     return (
         Wording(capitalised(proof_of(told).headline), capitalised(told.summary), told.doubt, row.get("remedy")),
         Account(
             session,
             occasion,
-            [step.note for step in told_steps(told)] if in_step else [notes.get(s.role, s.role) for s in steps],
-            quotes_of(occasion.moments, logs, disclosure),
+            [step.note for step in reported_steps(told)] if in_step else [notes.get(s.role, s.role) for s in steps],
+            quotes_of(occasion.key_records, logs, disclosure),
         ),
     )
 
@@ -72,14 +72,14 @@ def account_of_fault(
 def healthy_account(scan: Scan, rule: Rule, finding: Finding, fault: Account, disclosure: Disclosure) -> Account | None:
     """From the same session if possible, else from the same release, and then the nearest in time."""
     faulty = fault.session
-    is_about_a_queue = any(m.steps and m.act and m.act["act"] == "message" for m in fault.occasion.moments)
+    is_about_a_queue = any(m.steps and m.act and m.act["act"] == "message" for m in fault.occasion.key_records)
     healthy = [
         s for s in scan.sessions if s.engine == faulty.engine and checks_of(s).tallies.get(rule.name, Tally()).clear
     ]
     healthy.sort(key=lambda s: (s is not faulty, s.engine_version != finding.engine_version, _apart(s, faulty)))
-    # It is no part of the finding, so its text is never kept.
+    # The case that went well is not part of the finding, so it is redacted even with --keep-text.
     redactor = disclosure if isinstance(disclosure, Redactor) else Redactor()
-    when = anchor_of(told_steps(finding)[0]).time or 0
+    when = anchor_of(reported_steps(finding)[0]).time or 0
     for session in healthy[:_MOST_SESSIONS_TRIED]:
         with described_tables(scan, rule, session.session_id, redactor) as (tables, logs):
             proofs = Outcome(tables, [rule], _MOST_CONTROLS).controls
@@ -90,7 +90,7 @@ def healthy_account(scan: Scan, rule: Rule, finding: Finding, fault: Account, di
             if proofs:
                 proof = min(proofs, key=lambda proof: abs((anchor_of(proof[0]).time or 0) - when))
                 occasion = occasion_of(tables, proof)
-                if quotes := quotes_of(occasion.moments, logs, redactor):
+                if quotes := quotes_of(occasion.key_records, logs, redactor):
                     return Account(session, occasion, [step.note for step in proof], quotes)
     return None
 

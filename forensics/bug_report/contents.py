@@ -1,4 +1,4 @@
-"""All that a bundle's bug report and page say of a finding. It is only what the records, or an experiment, show."""
+"""Gathers what a bundle's bug report and page say of a finding, from the records and any reproduction."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from forensics.bug_report.forms import Form, form_for, has_form_of_host, mode_of
 from forensics.bug_report.mechanisms import Mechanism, keys_named_in, mechanisms_for
 from forensics.bug_report.reproduction import Reproduction, command_for, has_scenario
 from forensics.bug_report.short_script import ShortScript, short_script
-from forensics.bug_report.steps import Record, Step, records_of, steps_of
+from forensics.bug_report.steps import NotedRecord, Step, records_of, steps_of
 from forensics.bundle.excerpt import Excerpt
 from forensics.formats.registry import engine_title
 from forensics.judging.findings import usual_remedy
@@ -29,7 +29,7 @@ _SYSTEMS = {r"/Users/": "macOS", r"/home/|/root\b": "Linux", r"[A-Za-z]:\\": "Wi
 
 @dataclass(frozen=True)
 class Setup:
-    """A name that redaction hides is None: a stand-in is no answer to a form's question."""
+    """The programs and versions in use. A name that redaction hides is None, so that the form asks for it."""
 
     engine: str
     version: str | None
@@ -45,17 +45,17 @@ class Contrast:
     engine: str | None
     """None if it is from the finding's own session."""
     turn: int | None
-    records: list[Record]
+    records: list[NotedRecord]
 
 
 @dataclass(frozen=True)
-class Facts:
+class Contents:
     rule: Rule
     finding: Finding
     """As the original logs give it. Its words are private; those to publish are in `wording`."""
     wording: Wording
     setup: Setup
-    records: list[Record]
+    records: list[NotedRecord]
     steps: list[Step]
     acts_left_out: int
     mechanisms: list[Mechanism]
@@ -79,16 +79,16 @@ class Facts:
     keeps_text: bool
 
 
-def gather_facts(
+def gather_contents(
     scan: Scan,
     finding: Finding,
-    twin: Finding,
+    rederived: Finding,
     excerpts: Sequence[Excerpt],
     disclosure: Disclosure,
     reproduction: Reproduction | None,
-) -> Facts:
+) -> Contents:
     rule = workings_of(scan).rules[finding.rule]
-    wording, fault = account_of_fault(scan, rule, finding, twin, disclosure)
+    wording, fault = account_of_fault(scan, rule, finding, rederived, disclosure)
     healthy = healthy_account(scan, rule, finding, fault, disclosure)
     session, version = fault.session, disclosure.version(finding.engine_version)
     mechanisms = list(mechanisms_for(rule.name, session))
@@ -96,7 +96,7 @@ def gather_facts(
     bisected = reproduction if reproduction and reproduction.first_bad else None
     is_dated = release(version) >= release(rule.first_bad.get(finding.engine)) or not version
     is_scripted = has_scenario(rule, finding.engine)
-    return Facts(
+    return Contents(
         rule=rule,
         finding=finding,
         wording=wording,
@@ -162,7 +162,7 @@ def _by_setup(scan: Scan, rule: Rule, faulty: Session) -> list[tuple[str, Rate]]
 def _contrast(healthy: Account, fault: Account, keys: dict[str, set[str]]) -> Contrast:
     session = healthy.session
     engine = None if session is fault.session else _title(session.engine, session.engine_version)
-    turn = next((moment.turn for moment in reversed(healthy.occasion.moments) if moment.steps and moment.turn), None)
+    turn = next((r.turn for r in reversed(healthy.occasion.key_records) if r.steps and r.turn), None)
     return Contrast(engine, turn, records_of(healthy, keys))
 
 

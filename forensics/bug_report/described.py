@@ -1,4 +1,4 @@
-"""A session's redacted tables, on which a rule's sentences describe private text: "a message of 45 characters"."""
+"""Redacts a session's tables so that rules describe private text, as in "a message of 45 characters"."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -36,7 +36,7 @@ class Mechanism:
 
     def fits(self, quotes: Sequence[Quote]) -> bool:
         def is_shown(kind: str, fields: Fields) -> bool:
-            return any(kind in quote.moment.kinds and _has(quote, fields) for quote in quotes)
+            return any(kind in quote.record.kinds and _has(quote, fields) for quote in quotes)
 
         return all(map(is_shown, self.when, self.when.values())) and not any(
             map(is_shown, self.unless, self.unless.values())

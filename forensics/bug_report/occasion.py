@@ -1,4 +1,4 @@
-"""The few moments that a bug report tells: the steps of a proof, and what the person and the host did around them."""
+"""Chooses a bug report's key records: those that the proof cites, and what the person and host did around them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -38,13 +38,13 @@ ORDER BY moment NULLS FIRST, event_id
 
 
 @dataclass
-class Moment:
-    """One record."""
+class KeyRecord:
+    """A record that the bug report describes."""
 
     anchor: Anchor
     turn: int | None
     kinds: set[str] = field(default_factory=set)
-    """Of the events for which it was chosen."""
+    """The kinds of the events for which it was chosen."""
     steps: list[int] = field(default_factory=list)
     """Which steps of the proof cite it."""
     act: Row | None = None
@@ -55,15 +55,15 @@ class Moment:
 
 @dataclass(frozen=True)
 class Occasion:
-    moments: list[Moment]
-    opening: Moment | None
-    """The prompt that began the work, if it is not one of the moments. Its record decides nothing."""
+    key_records: list[KeyRecord]
+    opening: KeyRecord | None
+    """The prompt that began the work, if it is not a key record. It is a step, but is not quoted."""
     earlier_prompts: int
     acts_left_out: int
 
 
-def told_steps(finding: Finding) -> Sequence[Evidence]:
-    """A report tells one strike of an incident, and its summary counts the rest."""
+def reported_steps(finding: Finding) -> Sequence[Evidence]:
+    """If the fault repeated, a report gives the steps of the worst case, and its summary counts the rest."""
     return proof_of(finding).worst_strike or finding.evidence
 
 
@@ -81,22 +81,22 @@ def occasion_of(warehouse: Warehouse, evidence: Sequence[Evidence]) -> Occasion:
     receipts = {events[n]["ended"] for n in shown if events[n]["act"] == "stop"}
     shown |= {n for n, event in enumerate(events) if event["event_id"] in receipts}
     shown |= {*_progress_of(calls, events, span, shown), *_sequel(events, last)}
-    moments: dict[tuple[str, int], Moment] = {}
+    key_records: dict[tuple[str, int], KeyRecord] = {}
     for n in sorted(shown):
-        moment = moments.setdefault(
-            (events[n]["source"], events[n]["seq"]), Moment(_anchor(events[n]), events[n]["turn"])
+        record = key_records.setdefault(
+            (events[n]["source"], events[n]["seq"]), KeyRecord(_anchor(events[n]), events[n]["turn"])
         )
-        moment.kinds.add(events[n]["kind"])
-        moment.steps += cited.get(n, ())
-        if events[n]["act"] and (not moment.act or (n in cited and not moment.act_steps)):
-            moment.act, moment.act_steps = events[n], cited.get(n, [])
+        record.kinds.add(events[n]["kind"])
+        record.steps += cited.get(n, ())
+        if events[n]["act"] and (not record.act or (n in cited and not record.act_steps)):
+            record.act, record.act_steps = events[n], cited.get(n, [])
     prompt = events[prompts[-1]] if prompts and prompts[-1] not in shown else None
-    opening = Moment(_anchor(prompt), prompt["turn"], act=prompt) if prompt else None
-    return Occasion(list(moments.values()), opening, max(0, len(prompts) - 1), len(acts) - len(told))
+    opening = KeyRecord(_anchor(prompt), prompt["turn"], act=prompt) if prompt else None
+    return Occasion(list(key_records.values()), opening, max(0, len(prompts) - 1), len(acts) - len(told))
 
 
 def is_inferred_restart(event: Row) -> bool:
-    """No record shows the start of that process, and another may have written the records that suggest it."""
+    """Whether it is a restart that no record states. A second process may have written the records that suggest it."""
     return bool(event["act"] == "restart" and event["status"] == "resumed")
 
 

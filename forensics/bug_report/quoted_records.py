@@ -1,4 +1,4 @@
-"""Quotes the decisive records, redacted and trimmed to the fields that matter."""
+"""Quotes the key records, redacted and trimmed to the fields that matter."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from forensics.bug_report.occasion import Moment
+from forensics.bug_report.occasion import KeyRecord
 from forensics.formats.registry import readers
 from forensics.formats.shared.capture import is_capture_row
 from forensics.formats.shared.envelope import DIRECTION_FIELDS, split_prefix
@@ -23,7 +23,7 @@ from forensics.redaction.disclosure import Disclosure
 from forensics.redaction.redactor import STAND_IN, KeyPath, Redactor
 from forensics.sources.limits import Refused
 from forensics.sources.opening import BrokenCompression
-from forensics.support.text import printable
+from forensics.support.text import printable, truncated
 
 _NAMING_KEYS = ("type", "subtype", "method")
 _SPEECH_KEYS = {"content", "message", "text", *allowed.COMMAND_KEYS}
@@ -36,7 +36,7 @@ _LONGEST_LIST = 3
 
 @dataclass(frozen=True)
 class Quote:
-    moment: Moment
+    record: KeyRecord
     format: str
     direction: str
     frame: Json
@@ -48,20 +48,20 @@ class Quote:
         return [value for path, value in _leaves(self.frame) if key in path and value is not None]
 
 
-def quotes_of(moments: Sequence[Moment], logs: Sequence[StoredLog], disclosure: Disclosure) -> list[Quote]:
-    """A moment whose record could not be read has none."""
+def quotes_of(key_records: Sequence[KeyRecord], logs: Sequence[StoredLog], disclosure: Disclosure) -> list[Quote]:
+    """A record that could not be read gets no quote."""
     strict = disclosure if isinstance(disclosure, Redactor) else Redactor()
     found: dict[tuple[str, int], Quote] = {}
     for sources, format in {log.sources: log.format for log in logs}.items():
         names = {source.name for source in sources}
-        if wanted := {moment.anchor.seq: moment for moment in moments if moment.anchor.source in names}:
+        if wanted := {record.anchor.seq: record for record in key_records if record.anchor.source in names}:
             with suppress(OSError, Refused, BrokenCompression), closing(records(sources, format)) as items:
-                for place, record in islice(items, max(wanted) + 1):
-                    if (moment := wanted.get(place.seq)) and isinstance(record, dict):
-                        direction, frame = _opened(place, record, readers()[format], strict)
-                        shown = _opened(place, record, readers()[format], disclosure)[1]
-                        found[moment.anchor[:2]] = Quote(moment, format, direction, frame, shown)
-    return [found[moment.anchor[:2]] for moment in moments if moment.anchor[:2] in found]
+                for place, raw in islice(items, max(wanted) + 1):
+                    if (record := wanted.get(place.seq)) and isinstance(raw, dict):
+                        direction, frame = _opened(place, raw, readers()[format], strict)
+                        shown = _opened(place, raw, readers()[format], disclosure)[1]
+                        found[record.anchor[:2]] = Quote(record, format, direction, frame, shown)
+    return [found[record.anchor[:2]] for record in key_records if record.anchor[:2] in found]
 
 
 def trimmed(quotes: Sequence[Quote], named_keys: Mapping[str, Collection[str]], with_tokens: bool) -> list[str]:
@@ -70,7 +70,7 @@ def trimmed(quotes: Sequence[Quote], named_keys: Mapping[str, Collection[str]], 
     links = {id for id, count in ids.items() if count > 1}
     lines = []
     for quote in quotes:
-        named = {key for kind in quote.moment.kinds for key in named_keys.get(kind, ())}
+        named = {key for kind in quote.record.kinds for key in named_keys.get(kind, ())}
         kept = _Trimmer(links, named, with_tokens, quote.frame.get("type")).kept(quote.frame, quote.shown, ()) or {}
         lines.append(printable(f"{quote.direction} {json.dumps(kept, ensure_ascii=False)}".lstrip()))
     return lines
@@ -96,10 +96,10 @@ class _Trimmer:
     with_tokens: bool
     record_type: object
     sentences: list[str] = field(default_factory=list)
-    """A record often holds a long text twice."""
+    """The long texts that are already quoted, since a record often holds one twice."""
 
     def kept(self, strict: Any, shown: Any, path: KeyPath) -> Any:
-        """None if nothing in it matters."""
+        """The value with only the fields that matter, or None if there are none."""
         if isinstance(strict, dict):
             shown = embedded(shown)
             keys = sorted(strict, key=lambda key: key not in _NAMING_KEYS)
@@ -113,8 +113,7 @@ class _Trimmer:
         if not isinstance(shown, str) or len(shown) <= _LONG_TEXT:
             return shown
         self.sentences.append(shown)
-        text = _LINES_OF_STAND_INS.sub(r"\1 …", shown)
-        return text[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT)
+        return truncated(_LINES_OF_STAND_INS.sub(r"\1 …", shown), _LONGEST_TEXT)
 
     def _matters(self, value: object, path: KeyPath) -> bool:
         if any(key in self.named_keys for key in path):

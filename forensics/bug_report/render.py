@@ -2,19 +2,19 @@
 
 import re
 
-from forensics.bug_report.contents import Facts
+from forensics.bug_report.contents import Contents
 from forensics.output.page.render import templates
 from forensics.version import __version__
 
 
-def render_issue(facts: Facts) -> str:
-    return re.sub(r"\n{3,}", "\n\n", _render("issue.md", facts)).strip() + "\n"
+def render_issue(contents: Contents) -> str:
+    return re.sub(r"\n{3,}", "\n\n", _render("issue.md", contents)).strip() + "\n"
 
 
-def render_bundle_page(facts: Facts) -> str:
-    return _render("bundle.html", facts)
+def render_bundle_page(contents: Contents) -> str:
+    return _render("bundle.html", contents)
 
 
-def _render(name: str, facts: Facts) -> str:
+def _render(name: str, contents: Contents) -> str:
     environment = templates(autoescape=name.endswith(".html"))
-    return environment.get_template(name).render(vars(facts), tool_version=__version__)
+    return environment.get_template(name).render(vars(contents), tool_version=__version__)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from forensics.bug_report.accounts import Account
-from forensics.bug_report.occasion import Moment, Occasion, is_inferred_restart
+from forensics.bug_report.occasion import KeyRecord, Occasion, is_inferred_restart
 from forensics.bug_report.quoted_records import trimmed
 from forensics.bundle.excerpt import Excerpt
 from forensics.story.wording import PHRASES
@@ -22,7 +22,7 @@ _NOTES_BY_KIND = {
 }
 
 
-class Record(NamedTuple):
+class NotedRecord(NamedTuple):
     time: str
     after: str
     """The time since the record before it."""
@@ -41,56 +41,57 @@ class Step(NamedTuple):
 
 def records_of(
     account: Account, keys: Mapping[str, Collection[str]], excerpts: Sequence[Excerpt] = (), with_tokens: bool = False
-) -> list[Record]:
-    records: list[Record] = []
+) -> list[NotedRecord]:
+    records: list[NotedRecord] = []
     latest: int | None = None
     for quote, text in zip(account.quotes, trimmed(account.quotes, keys, with_tokens), strict=True):
-        moment, time = quote.moment, quote.moment.anchor.time
-        if text == "{}" and not moment.steps:
+        record, time = quote.record, quote.record.anchor.time
+        if text == "{}" and not record.steps:
             continue
         after = "" if time is None or latest is None else ("+" if time >= latest else "-") + duration(time - latest)
         latest = latest if time is None else time
-        where = next((f"{e.file}:{line}" for e in excerpts if (line := e.line_of(moment.anchor))), "")
-        records.append(Record(time_of_day(iso(time)), after, _note(account, moment), bool(moment.steps), where, text))
+        where = next((f"{e.file}:{line}" for e in excerpts if (line := e.line_of(record.anchor))), "")
+        note = _note(account, record)
+        records.append(NotedRecord(time_of_day(iso(time)), after, note, bool(record.steps), where, text))
     return records
 
 
 def steps_of(account: Account) -> list[Step]:
-    """Each act, with the steps of the proof that followed it. Empty if the log shows no act."""
+    """Each act of the person or host, with the steps of the proof that followed. Empty if the log shows none."""
     earlier = account.occasion.earlier_prompts
     steps = [Step(f"Use a session that has already had {counted(earlier, 'prompt')}.", [])] if earlier else []
     done: set[str] = set()
     latest: int | None = None
     since = "later"
-    for moment in _in_order_of_cause(account.occasion):
-        act, time = moment.act["act"] if moment.act else "", moment.anchor.time
-        # The engine's note of a Stop is no second Stop, and what the model does next is not the person's doing.
+    for record in _in_order_of_cause(account.occasion):
+        act, time = record.act["act"] if record.act else "", record.anchor.time
+        # The engine's note of a Stop, and the model's next call, are effects and not steps to follow.
         is_effect = (act == "interrupted" and done & _STOPS) or (act == "call" and done & {"call", *_STOPS})
-        instruction = "" if is_effect else _worded(moment)[0]
+        instruction = "" if is_effect else _worded(record)[0]
         done = {act} if act == "prompt" else done | {act}
-        if instruction and moment.act:
+        if instruction and record.act:
             # The time of a restart that is only inferred is that of the new process's first record.
-            is_timed = act != "call" and not is_inferred_restart(moment.act)
+            is_timed = act != "call" and not is_inferred_restart(record.act)
             steps.append(Step(f"{capitalised(_wait(latest, time, since) * is_timed + instruction)}.", []))
             latest, since = time, "later"
-            if (began := moment.act["began"]) is not None and time is not None:
+            if (began := record.act["began"]) is not None and time is not None:
                 latest, since = began, "after it began to run"
                 if began - time >= _NOTICEABLE_MS:
                     steps.append(Step(f"Wait until it runs, which took {duration(began - time)}.", []))
-        cited = [n for n in moment.steps if not (instruction and n in moment.act_steps)]
-        is_echo = not moment.act and moment.kinds == {"message_sent"}  # another log's record of an act
+        cited = [n for n in record.steps if not (instruction and n in record.act_steps)]
+        is_echo = not record.act and record.kinds == {"message_sent"}  # another log's record of an act
         if steps and cited and not is_echo:
             steps[-1].outcomes.append(_cited(account, cited))
     return steps
 
 
-def _in_order_of_cause(occasion: Occasion) -> list[Moment]:
+def _in_order_of_cause(occasion: Occasion) -> list[KeyRecord]:
     """An engine notes a Stop only after it has closed the call that was stopped."""
-    moments = [*filter(None, [occasion.opening]), *occasion.moments]
-    for n, (before, moment) in enumerate(pairwise(moments[:])):
-        if "interrupt_noted" in moment.kinds and "tool_result" in before.kinds:
-            moments[n : n + 2] = moment, before
-    return moments
+    key_records = [*filter(None, [occasion.opening]), *occasion.key_records]
+    for n, (before, record) in enumerate(pairwise(key_records[:])):
+        if "interrupt_noted" in record.kinds and "tool_result" in before.kinds:
+            key_records[n : n + 2] = record, before
+    return key_records
 
 
 def _wait(start: int | None, end: int | None, since: str) -> str:
@@ -99,17 +100,17 @@ def _wait(start: int | None, end: int | None, since: str) -> str:
     return f"{duration(end - start)} {since}, " if end > start else "at once, "
 
 
-def _note(account: Account, moment: Moment) -> str:
-    by_kind = (note for kind, note in _NOTES_BY_KIND.items() if kind in moment.kinds)
-    return _cited(account, moment.steps) or _worded(moment)[1] or next(by_kind, "")
+def _note(account: Account, record: KeyRecord) -> str:
+    by_kind = (note for kind, note in _NOTES_BY_KIND.items() if kind in record.kinds)
+    return _cited(account, record.steps) or _worded(record)[1] or next(by_kind, "")
 
 
 def _cited(account: Account, steps: Collection[int]) -> str:
     return "; ".join(dict.fromkeys(note for n, note in enumerate(account.notes) if n in steps))
 
 
-def _worded(moment: Moment) -> tuple[str, str]:
-    if not (act := moment.act):
+def _worded(record: KeyRecord) -> tuple[str, str]:
+    if not (act := record.act):
         return "", ""
     phrase = PHRASES[act["act"]]
     return phrase.instruction.format(act["words"]), phrase.note.format(act["words"])

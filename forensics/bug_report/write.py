@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from forensics.bug_report.contents import gather_facts
-from forensics.bug_report.occasion import Occasion, occasion_of, told_steps
+from forensics.bug_report.contents import gather_contents
+from forensics.bug_report.occasion import Occasion, occasion_of, reported_steps
 from forensics.bug_report.render import render_bundle_page, render_issue
 from forensics.bug_report.reproduction import read_reproduction
 from forensics.bundle.excerpt import Cut, Excerpt, candidate_cuts, write_excerpts
@@ -29,7 +29,7 @@ _RECORDS_READ = "SELECT DISTINCT concat_ws(chr(0), path, part), seq FROM events 
 
 def find(scan: Scan, id_prefix: str) -> Finding:
     matches = [finding for finding in scan.findings if id_prefix and is_known_as(finding, id_prefix)]
-    # A fork's finding also answers to the ids of the strikes that it repeats.
+    # A fork's finding also has the ids of the findings that it copied from its original.
     matches = [finding for finding in matches if finding.id.startswith(id_prefix.lower())] or matches
     if not matches and (of_session := [f for f in scan.findings if id_prefix and f.session_id.startswith(id_prefix)]):
         some = ", ".join(f"{finding.id[:8]} ({finding.rule})" for finding in of_session[:5])
@@ -54,13 +54,13 @@ def write_bundle(
             (bundle / RULE_FOLDER).mkdir()
             shutil.copyfile(rule.path, bundle / RULE_FOLDER / f"{rule.name}.sql")
         around = _surroundings_of(scan, finding)
-        redactor, excerpts, twin = _shortest_excerpt(scan, finding, around, bundle, keep_text, include_lines)
+        redactor, excerpts, rederived = _shortest_excerpt(scan, finding, around, bundle, keep_text, include_lines)
         if experiment and experiment.script:
             (bundle / "repro.py").write_bytes(experiment.script)
-        facts = gather_facts(scan, finding, twin, excerpts, redactor, experiment)
-        (bundle / "timeline.html").write_bytes(render_bundle_page(facts).encode())
-        (bundle / ISSUE).write_bytes(render_issue(facts).encode())
-        write_manifest(bundle, twin, rule, excerpts, redactor, keep_text)
+        contents = gather_contents(scan, finding, rederived, excerpts, redactor, experiment)
+        (bundle / "timeline.html").write_bytes(render_bundle_page(contents).encode())
+        (bundle / ISSUE).write_bytes(render_issue(contents).encode())
+        write_manifest(bundle, rederived, rule, excerpts, redactor, keep_text)
 
 
 class _Surroundings(NamedTuple):
@@ -74,7 +74,7 @@ class _Surroundings(NamedTuple):
 def _surroundings_of(scan: Scan, finding: Finding) -> _Surroundings:
     for warehouse in warehouses_of(scan, [finding.session_id]):
         own = {tuple(row.values()) for row in warehouse.select(_RECORDS_READ)}
-        around = _Surroundings(logs_in(warehouse, scan), own, occasion_of(warehouse, told_steps(finding)))
+        around = _Surroundings(logs_in(warehouse, scan), own, occasion_of(warehouse, reported_steps(finding)))
     return around
 
 
@@ -82,7 +82,7 @@ def _shortest_excerpt(
     scan: Scan, finding: Finding, around: _Surroundings, bundle: Path, keep_text: bool, include_lines: Sequence[str]
 ) -> tuple[Disclosure, list[Excerpt], Finding]:
     rule = workings_of(scan).rules[finding.rule]
-    told = [moment.anchor for moment in around.occasion.moments]
+    told = [record.anchor for record in around.occasion.key_records]
     anchors = [*map(anchor_of, finding.evidence), *(proof_of(finding).searched or ()), *told]
     others = [other for other in workings_of(scan).unfiltered if other.rule == rule.name and other.id != finding.id]
     is_own = _ownership(scan, finding.session_id, around.own_records)
@@ -93,16 +93,16 @@ def _shortest_excerpt(
         rescan = rederive(bundle, (excerpt.file for excerpt in excerpts), rule.name, rule.settings)
         wanted = _lines_in_excerpts(finding, excerpts, bundle)
         # Where two logs show the same step equally well, the excerpt may cite the other one.
-        twins = [f for f in rescan.findings if f.confidence == finding.confidence and _is_mostly(_lines(f), wanted)]
-        twins.sort(key=lambda twin: _lines(twin) != wanted)
+        alike = [f for f in rescan.findings if f.confidence == finding.confidence and _is_mostly(_lines(f), wanted)]
+        alike.sort(key=lambda f: _lines(f) != wanted)
         # Cutting a log can create a fault, as when a delivery falls outside the excerpt. Such an excerpt is no good.
         real = wanted.union(
             *(_lines_in_excerpts(o, excerpts, bundle) for o in others if o.session_id == finding.session_id)
         )
         is_sound = all(cut.is_whole for cut in cuts) or all(not _lines(f).isdisjoint(real) for f in rescan.findings)
-        return (redactor, excerpts, twins[0]) if twins and is_sound else None
+        return (redactor, excerpts, alike[0]) if alike and is_sound else None
 
-    # The harm, such as a subagent's edits, may lie further off than the proof. It is worth more records, but not all.
+    # The records that decide the severity may lie outside the proof. Widen for them, but not to the whole session.
     shortest_proof = None
     for cuts in candidate_cuts(anchors, around.logs, include_lines):
         if shortest_proof and all(cut.is_whole for cut in cuts):

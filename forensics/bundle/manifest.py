@@ -25,7 +25,7 @@ def sha256(path: Path) -> str:
 
 
 def files_in(bundle: Path) -> list[str]:
-    """Hidden files are the operating system's, not the bundle's."""
+    """Leaves out hidden files, which the operating system adds."""
     names = (path.relative_to(bundle).as_posix() for path in bundle.rglob("[!.]*") if not path.is_dir())
     return sorted(name for name in names if name != CHECKSUMS)
 

@@ -15,7 +15,7 @@ from forensics.scanning.stamps import rules_stamp
 from forensics.sources.bundles import CHECKSUMS
 
 CAVEAT = (
-    "Counts here are of the excerpt alone, so the bug report's, which are of the whole session, can be higher. "
+    "Counts here are of the excerpt. Those in the bug report are of the whole session, and can be higher. "
     "This shows that the bundle is intact and that its excerpt supports the finding. "
     "It does not show that the log is authentic: whoever made the bundle could have written both."
 )
@@ -27,7 +27,7 @@ class Verification:
     files: int = 0
     finding: Finding | None = None
     withdrawn: str | None = None
-    """The claim, if the files are intact, another build made it, and today's rules do not find it."""
+    """The finding that another release claimed, if the files are intact and today's rules do not find it."""
 
     @property
     def ok(self) -> bool:

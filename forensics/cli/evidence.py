@@ -16,10 +16,10 @@ def evidence(
     request: Request,
     finding_id: Annotated[
         str,
-        typer.Argument(metavar="FINDING_ID", help="A finding's id, or `last` or a session's, if it has one finding."),
+        typer.Argument(metavar="FINDING_ID", help="A finding's id. For a session with one, also `last` or its id."),
     ],
     out: Annotated[Path, option("--out", metavar="NAME.zip|DIR", help="A new zip, or a new or empty folder.")],
-    keep_text: Annotated[bool, option("--keep-text", help="Keep the prose; mask only secrets and homes.")] = False,
+    keep_text: Annotated[bool, option("--keep-text", help="Keep text; mask secrets and home folders.")] = False,
     include_lines: Annotated[
         list[str] | None, option("--include-lines", metavar="[FILE:]A-B", help="Widen the excerpt to these lines.")
     ] = None,

@@ -74,7 +74,7 @@ def status() -> None:
     _say(f"The guard is installed in {settings.path}.")
     _say(*failures or [f"It works: on a made-up session it handed back a lost message in {trials[0].seconds:.1f} s."])
     if not all(hook.shell for hook in hooks):
-        _say("Its hooks miss forks, and say nothing if their Python goes. `forensics guard install` updates them.")
+        _say("Its old hooks miss forks, and fail silently if Python moves. `forensics guard install` updates them.")
     _say(f"Claude Code last ran it at {_local(last_run)}." if last_run else "It has looked at no session yet.")
     if latest := errors[-_ERRORS_SHOWN:]:
         _say(f"Its latest {counted(len(latest), 'error')}:", *(f"  {_local(when)}  {cause}" for when, cause in latest))

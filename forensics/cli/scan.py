@@ -30,7 +30,7 @@ def scan(
     limit: Annotated[
         int | None, option("--limit", metavar="N", help="List this many findings in place of the digest; 0 for all.")
     ] = None,
-    only_new: Annotated[bool, option("--new", help="Only what no earlier --new showed, or is worse now.")] = False,
+    only_new: Annotated[bool, option("--new", help="Only what is new, or worse, since the last --new.")] = False,
     update_baseline: Annotated[bool, option("--update-baseline", help="Add the findings to --baseline.")] = False,
 ) -> None:
     """Find the faults in agent logs.

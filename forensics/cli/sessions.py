@@ -24,11 +24,11 @@ def sessions(
         option("--grep", metavar="WORD", help="Only sessions in which this was said or run. Repeat it for several."),
     ] = None,
     wrote: Annotated[
-        str | None, option("--wrote", metavar="FILE", help="Only sessions that changed a file whose path ends so.")
+        str | None, option("--wrote", metavar="FILE", help="Only sessions that changed a path that ends in this.")
     ] = None,
     tests: Annotated[
         list[str] | None,
-        option("--tests", metavar="STATE", help="Only those left so: passed, failed, stale, unknown or never-run."),
+        option("--tests", metavar="STATE", help="By their tests: passed, failed, stale, unknown or never-run."),
     ] = None,
     by: Annotated[
         Literal["person", "script", "anyone"] | None,

@@ -36,11 +36,11 @@ def show(
     from forensics.output.terminal.recap_text import print_recap
     from forensics.output.terminal.story_text import print_heading, print_story
     from forensics.scanning.scan import workings_of
-    from forensics.story.show import scan_that_knows, tell
+    from forensics.story.show import scan_with_id, tell
 
     if recap and (around or grep or full):
         raise ForensicsError("--recap is of the whole session, so it cannot be used with --around, --grep or --full.")
-    scan = scan_that_knows(request.scan(focus=id), id)
+    scan = scan_with_id(request.scan(focus=id), id)
     story = safe_if_in_a_job(tell(scan, id, around, grep, full))
     common.warn_of_problems(scan, [story.session.session_id])
     if format == "json":

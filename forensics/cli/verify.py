@@ -21,19 +21,19 @@ def verify(bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A bund
     result, terminal = check(bundle), Terminal(console())
     if result.withdrawn:
         terminal.line(("INTACT", "bold yellow"), f"  {result.files} files match their hashes.")
-        terminal.prose(f"But today's rules do not find {result.withdrawn} in the excerpt.", 2)
-        terminal.prose("Either the rule has been corrected since, or the records never showed it.", 2)
+        terminal.paragraph(f"But today's rules do not find {result.withdrawn} in the excerpt.", 2)
+        terminal.paragraph("Either the rule has been corrected since, or the records never showed it.", 2)
         raise typer.Exit(3)
     if not result.ok or not result.finding:
         terminal.line(("FAILED", "bold red"))
         for failure in result.failures:
-            terminal.prose(failure, 2)
+            terminal.paragraph(failure, 2)
         raise typer.Exit(1)
     finding = result.finding
     terminal.line(
         ("OK", "bold green"), f"  {result.files} files match their hashes, and the excerpt gives the finding:"
     )
     terminal.line(f"  {finding.severity}  {finding.confidence}  ", (finding.rule, "bold"))
-    terminal.prose(finding.summary, 2)
+    terminal.paragraph(finding.summary, 2)
     terminal.line()
-    terminal.prose(CAVEAT)
+    terminal.paragraph(CAVEAT)

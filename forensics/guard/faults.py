@@ -116,7 +116,7 @@ def _batch(call: Call, is_queue_gone: bool) -> Batch:
 
 def _is_worth_telling(fault: Fault, was_taken_at_the_end: bool) -> bool:
     finding = fault.finding
-    if finding.rule == REJECTED:  # however little it did, the model holds a false belief
+    if finding.rule == REJECTED:  # even if it did little, the model wrongly believes that it never ran
         return finding.confidence == "proven" and not fault.row["is_corrected"] and fault.rejections_since is not None
     # Killed work, and a message taken as the engine died, are suspected only because a host may have asked for the
     # loss. The loss itself is proven, and the guard claims no more.

@@ -51,7 +51,7 @@ class _Run:
         self._memory = memory
         self._judged: list[_Judged] = []
         self._is_failure_told = False
-        """Whether the person is to hear of a failure now. They do not while a later prompt will try again."""
+        """Whether to report a failure of the guard now. False while a later prompt will try again."""
 
     def judge_in_time(self) -> None:
         errors: list[BaseException] = []
@@ -135,13 +135,13 @@ class _Run:
         self._judged.append(_Judged(call, bookmark, judge(call)))
 
     def _claim(self, judged: _Judged, is_shown: bool) -> "list[Fault]":
-        """Marks as told, and returns, the faults that this reply can tell. The rest wait for one that is shown."""
+        """Returns the faults that this reply can report, and marks them. The rest wait for a reply that is shown."""
         call, bookmark, verdict = judged
         untold, bookmark.has_unshown = [], False
         for fault in verdict.faults:
             if not (bookmark.is_known or fault.is_recent):  # from long before the guard first saw the session
                 self._memory.claim(fault.ids)
-            elif fault.is_for_the_model and call is not self.call:  # its words point into the original's conversation
+            elif fault.is_for_the_model and call is not self.call:  # it is about the fork's original
                 continue
             elif not (fault.is_for_the_model or is_shown):
                 bookmark.has_unshown = True

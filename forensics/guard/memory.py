@@ -21,7 +21,7 @@ class Bookmark:
         self.queued = 0
         self.is_unanswered = False
         self.is_waiting = False
-        """A person's message had no fate yet when the rules last ran."""
+        """A person's message was still queued when the rules last ran."""
         self.failed_guards: list[str] = []
         """The user's hooks whose failure has been found. Their later failures do not make the rules run again."""
         self.attempts = 0
@@ -72,7 +72,7 @@ class Memory:
             os.unlink(self._path("sessions", os.path.basename(transcript)))
 
     def claim(self, ids: Iterable[str]) -> bool:
-        """Whether a fault is still to be told. Of two hooks that run at once, only one can create its files."""
+        """Marks a fault as reported, and returns whether it was new. Of two hooks that run at once, only one wins."""
         is_untold = True
         for id in sorted(ids):
             path = self._path_to_write("told", id)

@@ -15,7 +15,7 @@ UNNAMED = "log-"
 
 
 class Richness(IntEnum):
-    """Where logs of one session disagree, the lowest of these is believed."""
+    """How much a log shows, the most first. Where logs of one session disagree, the richest is believed."""
 
     TWO_WAY = 0
     TRANSCRIPT = 1

@@ -61,7 +61,7 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class Damage:
-    """Bytes that gave no record."""
+    """Bytes that could not be read as a record."""
 
     kind: str
     message: str

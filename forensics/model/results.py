@@ -61,7 +61,7 @@ class Proof:
     is_open: bool
     richness: int
     worst_strike: tuple[Evidence, ...] = ()
-    """Where an incident struck several times: the steps of the one that the summary tells."""
+    """If the fault repeated: the steps of the case that the summary describes."""
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,9 @@ class Finding:
     remedy: str | None
     """What to do about it."""
     preview: bool
-    """Whether its rule has yet to be shown right on a real log."""
+    """Whether its rule has yet to find a confirmed fault in a real log."""
     strikes: int
-    """How many times this one incident struck."""
+    """How many times the fault happened in this incident."""
     blame: str
     """Whose fault it is: `engine`, `host`, `model`, `provider` or `setup`, which is the user's own."""
     model: str | None

@@ -70,7 +70,7 @@ class Cause:
 
     @property
     def reach(self) -> str:
-        """Empty if it is one owner's, in one project."""
+        """How many owners and projects it affects. Empty if it is one owner's, in one project."""
         return ", ".join(counted(count, noun) for noun in ("owner", "project") if (count := self.count_of(noun)) > 1)
 
     @property
@@ -85,7 +85,7 @@ class Cause:
 
 
 def causes_of(findings: Iterable[Finding]) -> list[Cause]:
-    """The most important first. `info` findings are no cause for concern, and are left out."""
+    """The most important first. `info` findings are left out."""
     newest_first = sorted(findings, key=lambda finding: (finding.time or "", finding.id), reverse=True)
     groups: dict[tuple[str, str | None], list[Finding]] = defaultdict(list)
     for finding in sorted(newest_first, key=by_harm):
@@ -95,7 +95,7 @@ def causes_of(findings: Iterable[Finding]) -> list[Cause]:
 
 
 def by_harm(finding: Finding) -> tuple[bool, int, bool]:
-    """A rule that has yet to be shown right on a real log never leads."""
+    """A sort key, the worst first. A rule in preview never comes first."""
     return finding.preview, SEVERITIES.index(finding.severity), finding.confidence != "proven"
 
 

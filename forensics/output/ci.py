@@ -11,7 +11,7 @@ from forensics.judging.rule import Rule
 from forensics.model.results import Finding
 from forensics.scanning.scan import Scan, workings_of
 from forensics.support.ci_jobs import safe_for_a_job
-from forensics.support.text import counted, location, markdown, printable, printable_lines
+from forensics.support.text import counted, location, markdown, printable, printable_lines, truncated
 
 _LEVELS = {"high": "error", "medium": "warning", "low": "notice", "info": "notice"}
 _QUOTED_IN_SUMMARY = 90
@@ -99,7 +99,7 @@ def _finding(finding: Finding, rule: Rule) -> Iterator[str]:
     yield f"## {markdown(rule.title)}"
     yield f"**{finding.severity}**, {finding.confidence}: {markdown(finding.summary)}"
     if finding.quote and (len(finding.quote) > _QUOTED_IN_SUMMARY or "\n" in finding.quote):
-        text = printable_lines(finding.quote[:_LONGEST_QUOTE]) + "…" * (len(finding.quote) > _LONGEST_QUOTE)
+        text = printable_lines(truncated(finding.quote, _LONGEST_QUOTE))
         yield "\n".join(f"    {line}" for line in text.split("\n"))  # no text can close an indented block
     yield "\n".join(
         f"{number}. {markdown(_place(step.path, step.line))}: {markdown(step.note)}"

@@ -16,7 +16,7 @@ from forensics.output.terminal.writer import Terminal
 from forensics.query.sql import with_distinct_names
 from forensics.store.schema import RESULT_TABLES, TABLES, public_views, queries
 from forensics.support.ci_jobs import safe_if_in_a_job
-from forensics.support.text import counted, printable
+from forensics.support.text import counted, printable, truncated
 
 _ROWS_IN_A_TABLE = 200
 _CHARACTERS_IN_A_CELL = 200
@@ -108,4 +108,4 @@ def _plain(value: object) -> object:
 
 def _cell(value: object) -> str:
     text = "" if value is None else printable(safe_if_in_a_job(str(_plain(value))))
-    return text if len(text) <= _CHARACTERS_IN_A_CELL else text[:_CHARACTERS_IN_A_CELL] + "…"
+    return truncated(text, _CHARACTERS_IN_A_CELL)

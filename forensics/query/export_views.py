@@ -108,7 +108,7 @@ def _adjustments(number: int, label: str) -> dict[str, str]:
 
 
 def _labels(folders: Sequence[Path]) -> list[str]:
-    """What tells the folders apart: `ana` for `team/ana`, and for `ana/tables` beside `bo/tables`."""
+    """A distinct name for each folder: `ana` for `team/ana`, and for `ana/tables` beside `bo/tables`."""
     paths = [Path(os.path.abspath(folder)).parts for folder in folders]
     for depth in range(1, min(map(len, paths)) + 1):
         if len(set(names := [parts[-depth] for parts in paths])) == len(paths):

@@ -45,7 +45,7 @@ class Rate:
 
     @property
     def lower_bound(self) -> float:
-        """Of the 95% Wilson interval, which keeps 1 of 1 below 30 of 100."""
+        """Of the 95% Wilson interval, by which a rate of 1 in 1 ranks below one of 30 in 100."""
         if not self.count:
             return 0.0
         count, total, z = self.count, self.out_of, _Z_OF_95_PERCENT

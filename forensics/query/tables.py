@@ -13,7 +13,7 @@ from forensics.store.segments import Rows
 from forensics.store.warehouse import Warehouse
 
 _LOGS = """
-SELECT log_id, session_id, is_primary, format, shows, list(concat_ws(chr(0), path, part) ORDER BY position) AS names
+SELECT log_id, session_id, format, shows, list(concat_ws(chr(0), path, part) ORDER BY position) AS names
 FROM (SELECT *, unnest(source_ids) AS source_id, generate_subscripts(source_ids, 1) AS position FROM logs)
 JOIN sources USING (source_id)
 GROUP BY ALL
@@ -26,7 +26,6 @@ class StoredLog(NamedTuple):
 
     log_id: int
     session_id: str
-    is_primary: bool
     format: str
     shows: list[str]
     sources: tuple[Source, ...]
@@ -34,7 +33,7 @@ class StoredLog(NamedTuple):
 
 @contextmanager
 def rows_of(scan: Scan, session_ids: Collection[str] | None = None) -> Iterator[Rows]:
-    """Of those sessions, or of all that the scan has. They can be loaded for as long as the block runs."""
+    """The rows of those sessions, or of all the scan's. They can be loaded for as long as the block runs."""
     workings = workings_of(scan)
     wanted = {session.session_id for session in scan.sessions} if session_ids is None else set(session_ids)
     units = sorted({workings.unit_of_session[id] for id in wanted}, key=lambda unit: unit[0].name)

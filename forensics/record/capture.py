@@ -16,7 +16,7 @@ from forensics.support.times import iso
 
 
 class Capture:
-    """An event takes its place in line before it is forwarded, and is written after.
+    """Queues each event before it is forwarded, which fixes the order, and writes it afterwards.
 
     So an answer can never be logged ahead of its question, and the disk never delays the bytes that it records.
     """

@@ -39,7 +39,7 @@ def others_can_read(status: os.stat_result, platform: str = sys.platform) -> boo
 
 def _open(path: Path) -> int:
     if sys.platform != "win32" and path.is_fifo():
-        # Were we a reader too, the session would hang on a full pipe once the real reader had gone.
+        # If we opened it for reading too, the session would hang on a full pipe once the real reader had gone.
         try:
             return os.open(path, os.O_WRONLY | os.O_NONBLOCK)
         except OSError as error:

@@ -11,7 +11,7 @@ from forensics.record.wrapper import exit_as, record
 
 
 def main() -> None:
-    # The engine does not inherit these, so a recorder that is its own engine stops at the second start.
+    # The engine does not inherit these, so a recorder that is set to run itself stops, and does not loop.
     folder = os.environ.pop("FORENSICS_RECORD_DIR", None)
     engine = os.environ.pop("FORENSICS_RECORD_ENGINE", None) or "claude"
     label = os.environ.pop("FORENSICS_RECORD_LABEL", None)

@@ -7,7 +7,7 @@ from forensics.model.values import Json
 
 
 class Origin(IntEnum):
-    """Where a text comes from. The higher it is, the more of a program's phrases are kept in it."""
+    """Where a text comes from. A higher value keeps more of the program's fixed phrases."""
 
     PROSE = 0
     """A person or a model may have written it, so a phrase such as "API key" is theirs, and private."""

@@ -10,13 +10,13 @@ from typing import Any
 import polars as pl
 
 from forensics.judging.judge import Outcome, warehouse_for
-from forensics.model.results import Finding, anchor_of
+from forensics.model.results import Finding
 from forensics.query.sql import result_frame, result_rows
 from forensics.query.tables import warehouses_of
 from forensics.redaction.disclosure import Origin
 from forensics.redaction.redactor import Redactor
 from forensics.redaction.stand_ins import StandIns
-from forensics.redaction.tables import redact_tables
+from forensics.redaction.tables import proof_key, redact_tables
 from forensics.scanning.scan import Scan, workings_of
 from forensics.store.frames import Frames
 from forensics.store.schema import RESULT_TABLES, TABLES
@@ -69,20 +69,20 @@ def redacted_frames(scan: Scan, names_the_owner: bool) -> Frames:
     redactor, rules = _TaggedRedactor(), list(workings_of(scan).rules.values())
     with Warehouse(Rows([])) as empty:
         batches = [empty.frames()]
-    twins: dict[tuple[object, ...], Finding] = {}
+    by_proof: dict[tuple[object, ...], Finding] = {}
     for warehouse in warehouses_of(scan, [session.session_id for session in scan.sessions]):
         frames = _redacted_batch(warehouse.frames(), redactor)
         with warehouse_for(rules, frames) as redacted:
-            twins |= {_proof_key(twin, str): twin for twin in Outcome(redacted, rules).findings}
+            by_proof |= {proof_key(rederived): rederived for rederived in Outcome(redacted, rules).findings}
         batches.append(_numbered_after(batches, frames))
 
     def redacted_source(name: str) -> str:
         path, is_part, part = name.partition("\0")
         return redactor.path(path) + is_part + redactor.word(part)
 
-    twin_of = {finding.id: twins.get(_proof_key(finding, redacted_source)) for finding in scan.findings}
+    rederived_of = {finding.id: by_proof.get(proof_key(finding, redacted_source)) for finding in scan.findings}
     tables = {name: pl.concat([batch[name] for batch in batches], how="vertical_relaxed") for name in TABLES}
-    return tables | _results(scan, twin_of, redactor, names_the_owner)
+    return tables | _results(scan, rederived_of, redactor, names_the_owner)
 
 
 def _redacted_batch(frames: Frames, redactor: _TaggedRedactor) -> Frames:
@@ -110,9 +110,9 @@ def _numbered_after(batches: Sequence[Frames], frames: Frames) -> Frames:
 
 
 def _results(
-    scan: Scan, twin_of: Mapping[str, Finding | None], redactor: _TaggedRedactor, names_the_owner: bool
+    scan: Scan, rederived_of: Mapping[str, Finding | None], redactor: _TaggedRedactor, names_the_owner: bool
 ) -> Frames:
-    """A finding's sentences are those of its twin, which the same rule gave for the redacted events."""
+    """A finding's sentences are taken from the same finding, derived again from the redacted events."""
     by_column: dict[str, Callable[[str], str | None]] = {
         **dict.fromkeys(("id", "finding_id"), lambda id: f"{id}-{redactor.tag}"),
         **dict.fromkeys(("path", "project"), redactor.path),
@@ -123,13 +123,13 @@ def _results(
         "error": lambda error: redactor.text(error, Origin.RESULT),
     }
 
-    def from_twin(table: str, row: Mapping[str, Any]) -> dict[str, str | None]:
+    def sentences(table: str, row: Mapping[str, Any]) -> dict[str, str | None]:
         if table == "findings":
-            twin = twin_of[row["id"]]
+            rederived = rederived_of[row["id"]]
             title = workings_of(scan).rules[row["rule"]].title
-            return {"summary": twin.summary, "cause": twin.cause} if twin else {"summary": title}
-        if table == "evidence" and (twin := twin_of[row["finding_id"]]):
-            step = twin.evidence[row["step"] - 1]
+            return {"summary": rederived.summary, "cause": rederived.cause} if rederived else {"summary": title}
+        if table == "evidence" and (rederived := rederived_of[row["finding_id"]]):
+            step = rederived.evidence[row["step"] - 1]
             return {"role": step.role, "note": step.note}
         return {}
 
@@ -139,7 +139,7 @@ def _results(
         rows = [
             row
             | {name: _each(by_column.get(name, redactor.word), row[name]) for name in private}
-            | from_twin(table, row)
+            | sentences(table, row)
             for row in result_rows(scan, table)
         ]
         frames[table] = result_frame(table, rows)
@@ -150,8 +150,3 @@ def _each(replace: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, list):
         return [_each(replace, item) for item in value]
     return None if value is None else replace(value)
-
-
-def _proof_key(finding: Finding, source_name: Callable[[str], str]) -> tuple[object, ...]:
-    anchors = map(anchor_of, finding.evidence)
-    return finding.rule, *((source_name(anchor.source), anchor.seq, anchor.kind) for anchor in anchors)

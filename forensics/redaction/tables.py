@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from forensics.model.results import Finding, anchor_of
 from forensics.redaction.disclosure import Disclosure, Origin
 from forensics.store.frames import Frames
 
@@ -17,6 +18,12 @@ _READERS_NAME = pl.col("kind").str.contains(
 _READERS_STATUS = ~pl.col("kind").is_in(["message_sent", "message_queued"]) | pl.col("status").is_in(
     ["now", "next", "later"]
 )
+
+
+def proof_key(finding: Finding, source_name: Callable[[str], str] = str) -> tuple[object, ...]:
+    """Equal for a finding and the same one on redacted tables. `source_name` redacts paths, if those tables did."""
+    anchors = map(anchor_of, finding.evidence)
+    return finding.rule, *((source_name(anchor.source), anchor.seq, anchor.kind) for anchor in anchors)
 
 
 def redact_tables(disclosure: Disclosure, frames: Frames) -> Frames:

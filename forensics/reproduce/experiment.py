@@ -1,4 +1,4 @@
-"""Runs a scenario's variants on an engine, and sets what really happened beside what our rule says of the logs."""
+"""Runs a scenario's variants on an engine, and compares what really happened with what the rule finds."""
 
 import json
 import os

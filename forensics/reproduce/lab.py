@@ -132,7 +132,7 @@ class Lab:
             time.sleep(0.002)
 
     def complaint(self) -> str:
-        """Such as a flag that an old release does not know. A long line is the source that Node.js prints."""
+        """The engine's error, such as an unknown flag. Long lines are skipped: they are source that Node.js prints."""
         lines = (self.folder / "stderr.log").read_text(errors="replace").splitlines()
         short = [line.strip() for line in lines if 0 < len(line.strip()) < 200]
         said = [line for line in short if re.match(r"\w*error\b", line, re.IGNORECASE)] or short

@@ -17,24 +17,24 @@ def print_summary(console: Console, results: Json) -> None:
     terminal.line()
     shown = results["runs"] if not results["bisect"] else [r for r in results["runs"] if r["outcome"] == INCONCLUSIVE]
     for (variant, outcome), observed in {(run["variant"], run["outcome"]): run["observed"] for run in shown}.items():
-        terminal.prose(f"{variant}, {outcome}: {observed}.", style="dim")
+        terminal.paragraph(f"{variant}, {outcome}: {observed}.", style="dim")
     for run in results["runs"]:
         if run["agrees"] is False:
             rule_says = "fired" if run["rule_fired"] else "was silent"
             where = f"{run['engine_version']} {run['variant']} run {run['number']}"
-            terminal.prose(
+            terminal.paragraph(
                 f"DISAGREEMENT, our bug: in {where}, {run['observed']}, but the rule {rule_says}.", style="bold red"
             )
     if not results["network_isolated"]:
-        terminal.prose("No network namespace was permitted, so only its environment kept the engine on loopback.")
+        terminal.paragraph("No network namespace was permitted, so only its environment kept the engine on loopback.")
     if not results["disagreements"] and any(run["agrees"] for run in results["runs"]):
-        terminal.prose("The rule agreed with what really happened in every run that finished.")
+        terminal.paragraph("The rule agreed with what really happened in every run that finished.")
     skipped = results["bisect"]["skipped"] if results["bisect"] else []
     for reason in dict.fromkeys(row["reason"] for row in skipped):
-        terminal.prose(f"Skipped ({reason}): {', '.join(r['version'] for r in skipped if r['reason'] == reason)}.")
+        terminal.paragraph(f"Skipped ({reason}): {', '.join(r['version'] for r in skipped if r['reason'] == reason)}.")
     fault = results["table"][0]
     verdict = f"{results['rule']}: {fault['outcome']} on {fault['engine_version']}."
-    terminal.prose(results["bisect"]["conclusion"] if results["bisect"] else verdict, style="bold")
+    terminal.paragraph(results["bisect"]["conclusion"] if results["bisect"] else verdict, style="bold")
 
 
 def _table(rows: list[Json]) -> Table:

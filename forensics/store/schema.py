@@ -99,7 +99,7 @@ RESULT_TABLES: dict[str, tuple[str, tuple[Column, ...]]] = {
             Column("blame", "VARCHAR", "Whose fault it is: `engine`, `host`, `model`, `provider` or `setup`."),
             Column("owner", "VARCHAR", "Whose logs it came from; NULL where their paths do not tell."),
             Column("strikes", "BIGINT", "How many times this one incident struck."),
-            Column("preview", "BOOLEAN", "Whether its rule has yet to be shown right on a real log."),
+            Column("preview", "BOOLEAN", "Whether its rule has yet to find a confirmed fault in a real log."),
         ),
     ),
     "rates": (

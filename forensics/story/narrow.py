@@ -1,4 +1,4 @@
-"""Makes a long story short: by folding its quiet runs, or by keeping one part of it."""
+"""Makes a long story short: by folding runs of successful calls, or by keeping one part of it."""
 
 import unicodedata
 from collections import Counter

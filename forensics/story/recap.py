@@ -16,7 +16,7 @@ from forensics.story.call_text import call_text
 from forensics.story.lines import Line
 from forensics.story.time_spent import Stretch, stretches_in, totals_of
 from forensics.story.wording import gist_of
-from forensics.support.text import counted
+from forensics.support.text import counted, truncated
 from forensics.support.times import iso
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def recaps_in(warehouse: "Warehouse", stories: Mapping[str, Sequence[Line]]) -> 
 
 
 def _prompts_among(lines: Sequence[Line]) -> Iterator[Line]:
-    """A command that the model did not answer, such as /clear, asks it nothing."""
+    """Leaves out commands that the model did not answer, such as /clear."""
     steps = [line for line in lines if line.speaker in ("person", "model", "tool")]
     for line, following in zip_longest(steps, steps[1:]):
         is_answered = line.kind == "prompt" and following is not None and following.speaker != "person"
@@ -105,8 +105,7 @@ class _Recapper:
 
     def _said(self, line: Line, most: int | None = SHORT_TEXT) -> Fact:
         text = call_text(line.text, self._session["project"]) if line.kind == "call" else gist_of(line)
-        text = text.strip()
-        text = text[:most] + "…" if most and len(text) > most else text
+        text = truncated(text.strip(), most) if most else text.strip()
         return Fact(text, line.time, line.path, line.line, line.position)
 
     def _recorded(self, text: str, event_id: int) -> Fact:

@@ -66,7 +66,7 @@ def _changes(recap: Recap) -> Iterator[RecapRow]:
     if files := recap.files:
         yield RecapRow("Changed", f"{counted(len(files), 'file')}: {_names(files)}", record=files[-1], most_lines=2)
     else:
-        yield RecapRow("Changed", "No file, by an edit or a write.")
+        yield RecapRow("Changed", "No file was edited or written.")
     for label, made in (("Commits", recap.commits), ("Pushes", recap.pushes)):
         if made:
             last = f"{', the last' * (len(made) > 1)}: {made[-1].text}" if made[-1].text else ""
@@ -79,7 +79,7 @@ def _names(files: Sequence[Fact]) -> str:
 
 def _tests(recap: Recap) -> Iterator[RecapRow]:
     if not (last := recap.last_check):
-        reason = "Run only on stashed code." if recap.checks else "No run is in these logs."
+        reason = "Run only on stashed code." if recap.checks else "No test run is in these logs."
         yield RecapRow("Tests", reason, "doubt" if recap.files else "plain")
         return
     verdict, tone = _VERDICTS[last.verdict]

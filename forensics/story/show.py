@@ -37,8 +37,8 @@ class Story:
     """Of the whole session, whatever part of the story was asked for."""
 
 
-def scan_that_knows(scan: Scan, id: str) -> Scan:
-    """An id names one finding, so no option that would hide it applies."""
+def scan_with_id(scan: Scan, id: str) -> Scan:
+    """A scan that has this id: the one given, or else a new one without the options that hide findings."""
     if id == "last" or _subject_of(scan, id):
         return scan
     workings = workings_of(scan)
@@ -50,7 +50,7 @@ def scan_that_knows(scan: Scan, id: str) -> Scan:
 
 def named_by(scan: Scan, id: str) -> tuple[Session, Finding | None]:
     """The session or the finding that an id means, even one that the scan's options hide."""
-    if subject := _subject_of(scan_that_knows(scan, id), id):
+    if subject := _subject_of(scan_with_id(scan, id), id):
         return subject
     raise ForensicsError(f"No session's or finding's id begins with {id!r}. If its log is elsewhere, add the path.")
 

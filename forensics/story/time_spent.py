@@ -1,4 +1,4 @@
-"""Where a session's time went. Each moment belongs to exactly one activity, so the parts add up to the whole."""
+"""Where a session's time went. Each instant belongs to exactly one activity, so the parts add up to the whole."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -84,7 +84,7 @@ def words_for(line: Line) -> Words:
     elif line.kind == "message" and took:
         outcome = f"queued, {outcome} after {took}"
     elif line.kind == "error":
-        outcome = ""  # its text says it better
+        outcome = ""  # the line's text already says how it ended
     return Words(_SPEAKERS.get(line.speaker, line.speaker), lead, outcome, tone)
 
 

@@ -40,6 +40,10 @@ def location(path: str, line: int | None) -> str:
     return path if line is None else f"{path}:{line}"
 
 
+def truncated(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most] + "…"
+
+
 def capitalised(words: str) -> str:
     return words[:1].upper() + words[1:]
 
@@ -56,13 +60,9 @@ def abbreviated(count: int) -> str:
 
 
 def size(count: int) -> str:
-    return (
-        f"{count / 1e9:.1f} GB"
-        if count >= 1e9
-        else f"{count / 1e6:.1f} MB"
-        if count >= 1e6
-        else f"{count / 1e3:.0f} kB"
-    )
+    if count < 1e6:
+        return f"{count / 1e3:.0f} kB"
+    return f"{count / 1e6:.1f} MB" if count < 1e9 else f"{count / 1e9:.1f} GB"
 
 
 def short_path(path: str) -> str:

@@ -21,7 +21,7 @@ def instant(when: str | datetime, at_its_end: bool = False) -> datetime:
             # Counted from the next midnight, because a day has 23 or 25 hours when the clocks change.
             midnight = datetime.combine(days[1] + timedelta(1) if at_its_end else days[0], time())
             return midnight.astimezone(UTC) - timedelta(milliseconds=at_its_end)
-        moment = _moment(text)
+        moment = _parsed_time(text)
         # When the clocks go back, a time of day comes twice. The period then takes in both.
         readings = [moment.replace(fold=fold).astimezone(UTC) for fold in (0, 1)]
         return max(readings) if at_its_end else min(readings)
@@ -61,7 +61,7 @@ def _days(text: str) -> tuple[date, date] | None:
     return day, day
 
 
-def _moment(text: str) -> datetime:
+def _parsed_time(text: str) -> datetime:
     if match := _AGE.fullmatch(text):
         return datetime.now(UTC) - timedelta(**{_UNITS[match[2]]: int(match[1])})
     if match := _TIME_OF_DAY.fullmatch(text):

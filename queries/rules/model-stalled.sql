@@ -22,9 +22,9 @@ references = [
 ]
 
 [settings]
-seconds = 300          # how long a silence counts
+seconds = 300          # the shortest silence that is reported
 asleep_seconds = 7200  # a longer one is put down to a computer that slept
-tokens_per_second = 10 # the slowest pace at which a reply that had begun explains it
+tokens_per_second = 10 # a reply that was being written at least this fast explains the silence
 */
 SELECT
     s.session_id,

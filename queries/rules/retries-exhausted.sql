@@ -19,8 +19,8 @@ references = [
 ]
 
 [settings]
-silent_seconds = 120  # where retries are not logged, a server error that took this long stands for them
-asleep_seconds = 3600 # and one that took longer is put down to a computer that slept
+silent_seconds = 120  # where retries are not logged, a server error that took this long implies them
+asleep_seconds = 3600 # an error that took longer than this is put down to a computer that slept
 outage_minutes = 30   # failures this close together are one outage, even with a reply between
 */
 WITH errors AS (

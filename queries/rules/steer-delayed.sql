@@ -21,8 +21,8 @@ references."https://github.com/anthropics/claude-code/issues/92827" = ""
 references."https://github.com/pingdotgg/t3code/issues/15720" = "reports the same wait for a steer from T3 Code."
 
 [settings]
-seconds = 10        # for a message meant for now
-typed_seconds = 60  # where the log has no priority
+seconds = 10        # the longest wait for a message with priority `now`
+typed_seconds = 60  # the longest wait where the log has no priority
 share = 0.5         # how much of the wait the tool must have taken up
 */
 SELECT

@@ -19,7 +19,7 @@ references."https://github.com/anthropics/claude-code/issues/67239" = "reports a
 
 [settings]
 seconds = 600  # how long a call may stay open, beyond any limit of its own
-read_seconds = 120  # and one that only reads, if it was then stopped
+read_seconds = 120  # the same for a call that only reads, if it was then stopped
 */
 SELECT
     u.session_id,

@@ -28,8 +28,8 @@ references."https://github.com/anthropics/claude-code/issues/47282" = """reports
     terminal, on 2.1.104."""
 
 [settings]
-unproven_seconds = 1  # a call that only seems to have run, and for less than this, can have done little
-brief_seconds = 10    # and so can a subagent or another tool that made no known edit in this time
+unproven_seconds = 1  # a call that is only suspected to have run, for less than this, is `low`
+brief_seconds = 10    # so is a subagent or other tool that ran for less than this and made no known edit
 */
 WITH subagent_work AS (
     SELECT

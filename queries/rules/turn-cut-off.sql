@@ -24,7 +24,7 @@ references = [
 
 [settings]
 outage_minutes = 30  # turns that die of one cause this close together are one finding
-idle_seconds = 120   # a turn that is taken up sooner than this lost no time worth telling
+idle_seconds = 120   # a turn that is continued sooner than this counts as having lost no time
 */
 WITH deaths AS (
     SELECT d.*, e.blame, e.remedy AS remedy_of_the_error, r.reply AS resumed, attended,

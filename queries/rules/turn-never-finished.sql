@@ -23,8 +23,8 @@ references = [
 ]
 
 [settings]
-silent_seconds = 60  # a host that kills the engine after this much silence had given up on it
-stopped_seconds = 300  # and a Stop after this much ends a turn that should have ended by itself
+silent_seconds = 60  # a kill after this much silence means that the host gave up waiting
+stopped_seconds = 300  # the same for a Stop
 */
 WITH unfinished AS (
     SELECT t.*, e.event_id AS exited, a.time AS active_at, a.kind AS last_kind,

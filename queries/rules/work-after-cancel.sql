@@ -21,7 +21,7 @@ references."https://github.com/anthropics/claude-code/issues/67321" = """reports
     they wake, going on after the user said stop."""
 
 [settings]
-grace_seconds = 2  # how long a cancel may take to bite
+grace_seconds = 2  # how long a cancel may take to have effect
 */
 WITH late AS (
     SELECT

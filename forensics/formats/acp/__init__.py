@@ -25,7 +25,7 @@ ADAPTERS = {
     "claude-agent-acp": "https://github.com/agentclientprotocol/claude-agent-acp/issues",
     "codex-acp": "https://github.com/agentclientprotocol/codex-acp/issues",
 }
-"""Agents that are no program of their own here. An adapter's faults and versions are not its engine's."""
+"""Agents that wrap another program's engine. An adapter has its own versions and faults."""
 
 PROGRAM = Program(
     name="acp",

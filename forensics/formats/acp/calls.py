@@ -1,7 +1,7 @@
 """One session's tool calls. An update holds only the fields that changed, so a call is revised until it has a result.
 
-A status says little. One agent reports `in_progress` before it asks for permission, another never does, and two report
-a command that was killed as `completed`.
+A call's status cannot be relied on. One agent reports `in_progress` before it asks for permission, another never does,
+and two report a command that was killed as `completed`.
 """
 
 from collections import Counter
@@ -138,7 +138,7 @@ class Calls:
         self._log.awaited[call_id] = call.event
         result = add_result(self._log, place, call_id, outcome, output, exit_code)
         result.agent = call.event.agent
-        # Two results that the agent does not show must not pass for equal.
+        # Two results that the agent does not show must not be taken as equal.
         shown = [call.fields.get("content"), call.fields.get("rawOutput")]
         result.digest = digest(shown if any(shown) else call_id)
         if result.status == "rejected" and markers.CORRECTION in output and markers.FEEDBACK not in output:

@@ -46,7 +46,7 @@ class AgentConnection:
     """Routes each frame to its session."""
 
     def __init__(self, reader: Reader, engine: str = UNNAMED_AGENT) -> None:
-        """`engine` stands until the agent names itself."""
+        """`engine` is used until the agent names itself."""
         self._reader = reader
         self._engine = engine
         self._version: str | None = None

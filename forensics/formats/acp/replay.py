@@ -1,4 +1,4 @@
-"""The history that an agent replays when a session is loaded. It is no new work, but it shows what the agent kept."""
+"""The history that an agent replays when a session is loaded. It is not new work, but shows what was kept."""
 
 from forensics.formats.shared.tracker import Message, MessageTracker
 from forensics.model.places import Place
@@ -26,7 +26,7 @@ class Replay:
 
 
 def _is_in(history: str, message: Message) -> bool | None:
-    """By its longest line, because an agent rewrites the mentions and attachments around the text. None without one."""
+    """Compares the longest line, since agents rewrite mentions and attachments. None if there is no text."""
     line = max(map(_squeezed, (message.text or "").splitlines()), key=len, default="")
     return line in history if line else None
 

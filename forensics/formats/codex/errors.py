@@ -1,4 +1,4 @@
-"""Codex's errors, which its rollouts and its app server word alike but for the case of their keys."""
+"""Reads Codex's errors. Its rollouts and its app server differ only in the case of the keys."""
 
 from forensics.formats.shared.errors import add_api_error
 from forensics.model.events import SHORT_TEXT, Log

@@ -86,7 +86,7 @@ class RolloutReader(Reader):
         self._threads.append(StoredThread(self, log, SYSTEM if "subagent" in source else PERSON))
 
     def _check_ordinal(self, thread: StoredThread, place: Place, ordinal: float | None) -> None:
-        """Codex's own history stops at a reused number. A stretch that is only repeated keeps its old times."""
+        """Codex stops loading history at a reused record number. Records that were only copied keep their old times."""
         if ordinal is None or place.time is None:
             return
         if self._ordinal and place.time < self._ordinal[1]:

@@ -50,7 +50,7 @@ class StoredThread:
         log.model, self._has_context = model or log.model, True
 
     def compacted(self, place: Place) -> None:
-        """One that was asked for is a turn of its own, with no context ahead of it and no prompt after it."""
+        """A compaction on request is a turn of its own, with no context ahead of it and no prompt after it."""
         is_alone = self.log.turn is None or not self._has_context
         event = self.log.add(place, "compaction", status="manual" if is_alone else "auto")
         self._lone_compaction = event if is_alone and self.log.turn else None
@@ -121,7 +121,7 @@ class StoredThread:
                 self._reader.keep_unknown(None, place, kind)
 
     def numbered_input(self, place: Place, order: float) -> None:
-        """A dropped steer leaves only a skipped number. So does a cut reply, so only a gap after a cut call counts."""
+        """A skipped input number means a dropped steer only after a stopped call: a stopped reply skips one too."""
         call_id, self._just_aborted = self._just_aborted, None
         skipped = int(order - self._input_order - 1) if self._input_order is not None else 0
         self._input_order = order

@@ -55,7 +55,7 @@ class StreamReader(Reader):
     def feed(self, place: Place, record: Json) -> None:
         if row := process_row(record):
             place.time = time_of(record)
-            if self._log and row.get("event") != "spawn":  # `init` says as much, and names the session
+            if self._log and row.get("event") != "spawn":  # the `init` record marks the start, and names the session
                 add_process_event(self._log, place, row)
         elif found := unwrap(record, place.prefix, _is_event):
             place.time = moment(found.frame.get("timestamp"))

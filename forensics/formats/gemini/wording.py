@@ -1,4 +1,4 @@
-"""Gemini CLI's fixed words. Little else tells a Stop, a refusal or an API error from any other text."""
+"""Gemini CLI's fixed phrases, which are usually the only sign of a Stop, a refusal or an API error."""
 
 import re
 

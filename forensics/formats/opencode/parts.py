@@ -72,7 +72,7 @@ def end_turn(log: Log, place: Place, outcome: str) -> None:
 
 
 def _ends_in_silence(log: Log) -> bool:
-    """Whether the turn's last reply is empty. A model that spoke along with its last call has had its say."""
+    """Whether the turn's last reply is empty. Text that came with the last call counts as an answer."""
     of_the_turn = takewhile(lambda event: event.kind != "turn_started", reversed(log.events))
     steps = [event for event in of_the_turn if event.kind in ("reply", "tool_called")]
     replies = [event for event in steps if event.kind == "reply"]

@@ -55,7 +55,7 @@ class LiveSession:
             self.queue.answered(place, command.message, response)
         elif command.stop:
             log.add(place, "request_closed", command.stop.id, status="answered")
-            # A Stop that finds a run is answered only when the run is over, which does not say when it was heard.
+            # Pi answers a Stop only when the run is over, so the answer does not show when the Stop arrived.
             if command.stop.turn is None and command.turns_begun == log.turns_begun:
                 status = "ok" if response.get("success") is True else "refused"
                 log.add(place, "interrupt_acknowledged", command.stop.id, status=status)

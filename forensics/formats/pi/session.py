@@ -164,7 +164,7 @@ class SessionReader(Reader):
         while first_since and sent.time and self._steps[first_since - 1].time > sent.time:
             first_since -= 1
         since = self._steps[first_since:]
-        # A steer is read as soon as the tools return. What has let such a chance go by is a follow-up.
+        # A steer is read as soon as the tools return. A message that waited longer was a follow-up.
         priority = "later" if log.turn is None and any(step.is_result for step in since) else None
         if thread.failure or thread.halt:
             thread.end_turn(thread.halt.place if thread.halt else place)

@@ -141,7 +141,7 @@ class Thread:
             for block in blocks:
                 if block.get("type") == "toolCall" and (call_id := string(block.get("id"))):
                     self._call(place, call_id, block, reply_id)
-            # A model that spoke along with its last call has had its say.
+            # Text that came with the last call counts as an answer.
             self._is_silent = not (reply.text or self.open_calls or self._has_just_spoken)
             self._has_just_spoken = bool(reply.text)
 
@@ -182,7 +182,7 @@ class Thread:
         error = string(nested.get("error")) or ""
         outcome = {"ok": "ok", "error": "error"}.get(string(nested.get("status")) or "", "elided")
         result = add_result(self.log, place, call_id, "aborted" if error.endswith(TOOL_STOPPED) else outcome, error)
-        result.digest = digest(call_id)  # two results that are not shown must not pass for equal
+        result.digest = digest(call_id)  # two results that are not shown must not be taken as equal
 
     def _model_was_asked(self, place: Place, was_sent: bool) -> None:
         if was_sent:

@@ -26,7 +26,7 @@ class Adapter(Protocol):
     def incoming(self, place: Place, frame: Json, /) -> None: ...
 
     def closed(self, place: Place) -> None:
-        """T3 Code let go of the engine."""
+        """T3 Code closed its connection to the engine."""
 
     def finish(self, last: Place) -> None: ...
 

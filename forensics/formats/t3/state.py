@@ -25,14 +25,14 @@ class _TypedMessages(DatabaseReader):
         super().__init__(head)
         self._tracker: MessageTracker | None = None
 
-    def open_session(self, session_id: object, provider: object) -> MessageTracker:
+    def add_message(
+        self, place: Place, row: Json, session: str | None, provider: object, text: object, author: Author
+    ) -> None:
         engine = None if provider == CLAUDE_PROVIDER else string(provider)
-        return MessageTracker(self.open_log(string(session_id), engine))
-
-    def add_message(self, tracker: MessageTracker, place: Place, row: Json, text: object, author: Author) -> None:
+        self._tracker = self._tracker or MessageTracker(self.open_log(session or string(row.get("thread_id")), engine))
         place.time, place.record_id = moment(row.get("created_at")), string(row.get("message_id"))
         words = string(text) or ""
-        tracker.sent(place, place.record_id or f"row-{place.seq}", words, author_of(words, EMPTY, author))
+        self._tracker.sent(place, place.record_id or f"row-{place.seq}", words, author_of(words, EMPTY, author))
 
 
 class StateReader(_TypedMessages):
@@ -68,10 +68,9 @@ class StateReader(_TypedMessages):
             self._runtime, self._tracker = row, None
             return
         resume = mapping(self._runtime.get("resume_cursor_json"))
-        key = _SESSION_KEY_OF_PROVIDER.get(string(self._runtime.get("provider_name")) or CLAUDE_PROVIDER, "sessionId")
-        session_id = string(resume.get(key)) or row.get("thread_id")
-        self._tracker = self._tracker or self.open_session(session_id, self._runtime.get("provider_name"))
-        self.add_message(self._tracker, place, row, row.get("text"), PERSON)
+        provider = self._runtime.get("provider_name")
+        key = _SESSION_KEY_OF_PROVIDER.get(string(provider) or CLAUDE_PROVIDER, "sessionId")
+        self.add_message(place, row, string(resume.get(key)), provider, row.get("text"), PERSON)
 
 
 class StateV2Reader(_TypedMessages):
@@ -108,7 +107,6 @@ class StateV2Reader(_TypedMessages):
         if record.get("table") == "orchestration_v2_projection_provider_threads":
             self._engine_thread, self._tracker = mapping(payload.get("nativeThreadRef")) or self._engine_thread, None
             return
-        session_id = string(self._engine_thread.get("nativeId")) or row.get("thread_id")
-        self._tracker = self._tracker or self.open_session(session_id, self._engine_thread.get("driver"))
+        session, provider = string(self._engine_thread.get("nativeId")), self._engine_thread.get("driver")
         author = PERSON if payload.get("createdBy") in (None, "user") else SYSTEM
-        self.add_message(self._tracker, place, row, payload.get("text"), author)
+        self.add_message(place, row, session, provider, payload.get("text"), author)

@@ -17,7 +17,7 @@ from forensics.output.page.story_rows import StoryRow, story_rows
 from forensics.output.page.timeline import Chart, Focus, Item, Timeline
 from forensics.query.tables import StoredLog, logs_in, warehouses_of
 from forensics.redaction.disclosure import Disclosure
-from forensics.redaction.tables import redact_tables
+from forensics.redaction.tables import proof_key, redact_tables
 from forensics.scanning.scan import Scan, workings_of
 from forensics.store.warehouse import Warehouse
 from forensics.story.lines import stories_in
@@ -28,7 +28,7 @@ _ITEMS = "SELECT * REPLACE (epoch_ms(began_at) AS began_at) FROM timeline ORDER 
 
 @dataclass
 class Detail:
-    """One session. A finding whose events are no longer in the tables has no focus."""
+    """One session. A finding whose events are no longer in the tables is not placed on the timeline."""
 
     session_id: str
     chart: Chart
@@ -94,19 +94,15 @@ def details(
 
 def _found_again(findings_of: dict[str, list[Finding]], redacted: Warehouse, scan: Scan) -> dict[str, list[Finding]]:
     """Runs the rules on the redacted events, so that a finding's sentences hold no private word."""
-    twins = {_proof_key(f): f for f in Outcome(redacted, list(workings_of(scan).rules.values())).findings}
+    again = {proof_key(f): f for f in Outcome(redacted, list(workings_of(scan).rules.values())).findings}
     return {
-        session_id: [replace(twins[_proof_key(f)], id=f.id, severity=f.severity) for f in own if _proof_key(f) in twins]
+        session_id: [replace(again[proof_key(f)], id=f.id, severity=f.severity) for f in own if proof_key(f) in again]
         for session_id, own in findings_of.items()
     }
 
 
 def _anchors(findings: Sequence[Finding]) -> list[Anchor]:
     return [anchor_of(step) for finding in findings for step in finding.evidence]
-
-
-def _proof_key(finding: Finding) -> tuple[object, ...]:
-    return finding.rule, *(anchor.position for anchor in _anchors([finding]))
 
 
 def _records(

@@ -50,7 +50,7 @@ def as_figure(detail: Detail, finding: Finding | None) -> dict[str, Any]:
     layout["xaxis"] |= {
         "range": window,
         "tickvals": [x for x, _ in ticks],
-        "ticktext": [_moment(value) if chart.has_clock else f"line {value}" for _, value in ticks],
+        "ticktext": [_tick_label(value) if chart.has_clock else f"line {value}" for _, value in ticks],
         "title": {"text": template["captions"]["clock" if chart.has_clock else "order"], "font": {"size": 11}},
     }
     layout["yaxis"] |= {
@@ -96,7 +96,7 @@ def _add_proof(traces: _Traces, chart: Chart, focus: Focus, finding: Finding) ->
         traces.mark("step", x=x, y=row - 0.45, text=number, hovertext=_plain(step.note))
 
 
-def _moment(milliseconds: int) -> str:
+def _tick_label(milliseconds: int) -> str:
     time = iso(milliseconds)
     return f"{local(time, '%H:%M:%S')}.{milliseconds % 1000:03}<br>{local(time, '%Y-%m-%d')}"
 

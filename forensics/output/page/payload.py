@@ -1,4 +1,4 @@
-"""The data that a page's script draws from, kept within a budget. Whatever is left out is said."""
+"""The data that a page's script draws from, kept within a budget. The page says what was left out."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ _MOST_DRAWN_WITHOUT_FINDINGS = 200
 _FEW_ENOUGH_TO_DRAW_ALL = 12
 _QUOTE_CHARACTERS = 2_000
 _BYTES_PER_REDACTED_FINDING = 5_000
-"""Kept free, since redacted findings are told only as their sessions are drawn."""
+"""Reserved, since a redacted finding's text is not known until its session is drawn."""
 
 
 def encoded(value: object) -> bytes:

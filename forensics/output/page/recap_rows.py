@@ -1,10 +1,11 @@
-"""A recap as the page shows it. It is built from the tables as they are disclosed, and names no file of logs."""
+"""A recap as the page shows it. It is built from the tables after any redaction, and names no log file."""
 
 from collections.abc import Sequence
 
 from forensics.model.recap import Recap
 from forensics.model.results import Finding
 from forensics.story.recap_wording import recap_rows
+from forensics.support.text import truncated
 
 _CHARACTERS_IN_A_LINE = 130
 
@@ -16,13 +17,9 @@ def page_rows(recap: Recap, findings: Sequence[Finding]) -> list[PageRow]:
     return [
         (
             row.label,
-            _shortened(row.text, row.most_lines * _CHARACTERS_IN_A_LINE),
+            truncated(row.text, row.most_lines * _CHARACTERS_IN_A_LINE),
             row.tone,
             row.record.position if row.record else None,
         )
         for row in recap_rows(recap, findings)
     ]
-
-
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[:most] + "…"

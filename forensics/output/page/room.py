@@ -12,7 +12,7 @@ from forensics.query.tables import warehouses_of
 from forensics.scanning.scan import Scan
 
 BYTES = {"findings": 6_300_000, "other sessions": 1_000_000, "drawings": 9_400_000, "records": 2_000_000}
-"""A session that has findings is charged to `findings`. What that account leaves goes to `drawings`."""
+"""Sessions with findings use the budget `findings`. What they leave of it is added to `drawings`."""
 
 _BYTES_PER_ITEM = 240
 """Without its text."""
@@ -33,7 +33,7 @@ FROM (
 )
 GROUP BY session_id
 """
-_TELLING_KEYS = ("type", "subtype", "operation", "dir", "msg", "content", "timestamp")
+_MOST_USEFUL_KEYS = ("type", "subtype", "operation", "dir", "msg", "content", "timestamp")
 
 
 class Room(NamedTuple):
@@ -76,7 +76,7 @@ def shortened(record: Json, room: int) -> object:
         short = _clip(record, characters, entries, depth)
         if len(orjson.dumps(short)) <= room:
             return short
-    return _clip({key: record[key] for key in sorted(record, key=lambda key: key not in _TELLING_KEYS)}, 40, 5, 2)
+    return _clip({key: record[key] for key in sorted(record, key=lambda key: key not in _MOST_USEFUL_KEYS)}, 40, 5, 2)
 
 
 def _clip(value: object, characters: int, entries: int, depth: int) -> object:

@@ -13,6 +13,7 @@ from forensics.output.names import Names
 from forensics.redaction.disclosure import Disclosure
 from forensics.scanning.scan import Scan, workings_of
 from forensics.support.platforms import shell_command
+from forensics.support.text import truncated
 
 _PROMPT_CHARACTERS = 160
 
@@ -55,12 +56,8 @@ class SessionRows:
             owner=session.owner and disclosure.path(session.owner),
             engine=disclosure.word(session.engine),
             engine_version=disclosure.version(session.engine_version),
-            first_prompt=None if disclosure.hides else _start_of(session.first_prompt or ""),
+            first_prompt=None if disclosure.hides else truncated(session.first_prompt or "", _PROMPT_CHARACTERS),
         )
-
-
-def _start_of(prompt: str) -> str:
-    return prompt if len(prompt) <= _PROMPT_CHARACTERS else f"{prompt[:_PROMPT_CHARACTERS]}…"
 
 
 def _paths_to_scan(sources: Sequence[Source]) -> list[str]:

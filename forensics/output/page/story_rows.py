@@ -79,7 +79,7 @@ def _names_in(folded: Sequence[Line], project: str | None) -> str:
 
 
 def _unbroken(lines: Sequence[Line]) -> list[list[Line]]:
-    """A fold must not say that nothing failed among lines that were left out."""
+    """Splits at lines that were left out, since a fold across them would claim that none of them failed."""
     parts: list[list[Line]] = []
     for line in lines:
         if not parts or line.position != parts[-1][-1].position + 1:

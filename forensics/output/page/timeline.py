@@ -59,7 +59,7 @@ class Shape(NamedTuple):
     line: int | None
     """Its position in the story."""
     label: str | None
-    """None where its line's words serve."""
+    """None if the text of its line in the story is the label."""
 
 
 @dataclass
@@ -153,7 +153,7 @@ class Timeline:
         )
 
     def _line_of(self, item: Item) -> Line | None:
-        """The story tells of a task when it ends, and not of turns."""
+        """The story's line for an item. A task's line is at its end, and a turn has none."""
         is_turn = item.lane == "turns" and item.style not in _LANE_OF_MARK
         return None if is_turn else self._line_at.get(item.until if item.lane == "background" else item.first)
 

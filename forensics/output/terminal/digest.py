@@ -93,9 +93,9 @@ class Digest:
             terminal.line(*lead, _rest_of_line(terminal, lead, " · ".join(filter(None, shares))))
         latest = f"Latest{f' {example.severity}' * (len(cause.severities) > 1)}: " * is_group
         terminal.line((shortened(f"  {latest}{self._instance(example)}", terminal.columns), "dim"))
-        terminal.prose(example.summary, 2, most_lines=3)
+        terminal.paragraph(example.summary, 2, most_lines=3)
         if example.remedy:
-            terminal.prose(example.remedy, 2, "green", most_lines=2)
+            terminal.paragraph(example.remedy, 2, "green", most_lines=2)
         terminal.line()
 
     def _one_line_entry(self, cause: Cause) -> None:
@@ -117,26 +117,26 @@ class Digest:
         counts = ", ".join(f"{count:,} {rule}" for rule, count in rules.items())
         worst = min((cause.example.severity for cause in causes), key=SEVERITIES.index)
         more = f"And {counted(len(causes), 'more cause')}, {worst} at worst"
-        self._terminal.prose(f"{more}: {counts}.", most_lines=_LINES_FOR_THE_REST)
+        self._terminal.paragraph(f"{more}: {counts}.", most_lines=_LINES_FOR_THE_REST)
 
     def _footer(self, has_entries: bool) -> None:
         terminal, scan = self._terminal, self._scan
         for pattern in self._patterns:
-            terminal.prose(pattern, style="yellow", most_lines=2)
+            terminal.paragraph(pattern, style="yellow", most_lines=2)
         reminders.warn_of_cleanup(terminal, scan, self._hints)
         has_bars = has_entries and any(self._weeks.bars(cause.findings) for cause in self._causes)
         shows_proofs = len(self._notable) <= _FEW
         info = sum(f.severity == "info" and not (shows_proofs and f.rule in self._asked_for) for f in scan.findings)
         asides = [
             f"{counted(info, 'finding')} of severity info {'is' if info == 1 else 'are'} only counted." if info else "",
-            "--limit 0 lists every finding, and --select RULE narrows." if info or not shows_proofs else "",
+            "--limit 0 lists every finding, and --select RULE one rule's." if info or not shows_proofs else "",
             scan_notes.hidden_findings(scan, self._only_new),
             reminders.dismissed_findings(scan),
             self._weeks.legend if has_bars else "",
             local_zone(finding.time for finding in self._notable),
         ]
         if any(asides):
-            terminal.prose(" ".join(filter(None, asides)), style="dim")
+            terminal.paragraph(" ".join(filter(None, asides)), style="dim")
         if scan.sessions:
             self._coverage()
         scan_notes.list_problems(
@@ -151,13 +151,13 @@ class Digest:
         gaps, rules = scan_notes.gaps_in(self._scan), len(self._scan.coverage)
         if gaps:
             which = f"{len(gaps)} of the {rules} kinds of fault" if rules > 1 else "this kind of fault"
-            self._terminal.prose(f"Some logs record too little to rule out {which}. --limit 0 says what they lack.")
+            self._terminal.paragraph(f"Some logs record too little to rule out {which}. --limit 0 says what they lack.")
         else:
-            self._terminal.prose(f"Every session was checked against {counted(rules, 'rule')}.")
+            self._terminal.paragraph(f"Every session was checked against {counted(rules, 'rule')}.")
         scan_notes.explain_gaps(self._terminal, self._scan, list(filter(self._matters, gaps)))
 
     def _matters(self, gap: Coverage) -> bool:
-        """Whether a rule's silence would be taken for an all-clear that the logs cannot give."""
+        """Whether to explain this gap, because the lack of findings could be mistaken for an all-clear."""
         if gap.rule in self._asked_for:
             return True
         stats = self._scan.stats

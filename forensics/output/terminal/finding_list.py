@@ -19,17 +19,17 @@ def print_list(terminal: Terminal, scan: Scan, limit: int, hints: Hints, only_ne
     for finding in shown:
         terminal.finding(finding, workings_of(scan).rules[finding.rule])
     if hidden := len(scan.findings) - len(shown):
-        terminal.prose(f"… and {hidden:,} more. See them all with --limit 0, --report FILE.html or --format json.")
+        terminal.paragraph(f"… and {hidden:,} more. See them all with --limit 0, --report FILE.html or --format json.")
         terminal.line()
     scan_notes.headline(terminal, scan, only_new)
     _count_by_rule(terminal, scan)
     hidden_ones = scan_notes.hidden_findings(scan, only_new), reminders.dismissed_findings(scan)
     for aside in filter(None, [*hidden_ones, *_left_unread(scan)]):
-        terminal.prose(aside, 2, "dim")
+        terminal.paragraph(aside, 2, "dim")
     if zone := local_zone(finding.time for finding in shown):
-        terminal.prose(zone, 2, "dim")
+        terminal.paragraph(zone, 2, "dim")
     for pattern in [] if only_new else scan_notes.patterns_in(scan, terminal.names):
-        terminal.prose(pattern, 2, "yellow")
+        terminal.paragraph(pattern, 2, "yellow")
     reminders.warn_of_cleanup(terminal, scan, hints)
     terminal.line()
     _coverage(terminal, scan)
@@ -59,16 +59,16 @@ def _left_unread(scan: Scan) -> list[str]:
 
 
 def _coverage(terminal: Terminal, scan: Scan) -> None:
-    """A large gap gets its reason. Small ones share a paragraph, or a mixed scan would bury its findings."""
+    """Explains each large gap in coverage. Small ones share a paragraph, so that they do not bury the findings."""
     if not scan.sessions:
         return
     gaps = scan_notes.gaps_in(scan)
     small = [entry for entry in gaps if not entry.undecided and entry.sessions_not_checkable < entry.sessions_checked]
     terminal.line(("Coverage", "bold"))
     if whole := len(scan.coverage) - len(gaps):
-        terminal.prose(f"{counted(whole, 'rule')} checked every session.", 2)
+        terminal.paragraph(f"{counted(whole, 'rule')} checked every session.", 2)
     scan_notes.explain_gaps(terminal, scan, [entry for entry in gaps if entry not in small])
     if small:
         counts = ", ".join(f"{entry.rule} ({entry.sessions_not_checkable:,})" for entry in small)
-        terminal.prose(f"Not checkable in some sessions: {counts}.", 2)
-        terminal.prose("--report and --format json say why.", 4, "dim")
+        terminal.paragraph(f"Not checkable in some sessions: {counts}.", 2)
+        terminal.paragraph("--report and --format json say why.", 4, "dim")

@@ -14,12 +14,12 @@ def dismissed_findings(scan: Scan) -> str:
 
 
 def warn_of_cleanup(terminal: Terminal, scan: Scan, hints: Hints) -> None:
-    """Of hidden findings too: whoever runs only `--new` has seen them, and would lose them all the same."""
+    """Includes findings that `--new` hides, since their logs will be deleted too."""
     workings = workings_of(scan)
     for due in expiring(scan, (finding for finding in workings.unfiltered if finding.id not in workings.dismissed)):
         when = f"in {counted(max(round(due.days_left), 1), 'day')}" if due.days_left > 0 else "at its next start"
         logs = "the log of 1 finding" if len(due.findings) == 1 else f"the logs of {len(due.findings):,} findings"
         when = when if len(due.findings) == 1 else f"within a week, the first {when}"
         period = f"{due.cleanup.setting}: {due.cleanup.days:g}"
-        terminal.prose(f"{engine_title(due.engine)} will delete {logs} {when} ({period}).", style="yellow")
+        terminal.paragraph(f"{engine_title(due.engine)} will delete {logs} {when} ({period}).", style="yellow")
         hints.offer(terminal, "To keep a copy", ["keep"])

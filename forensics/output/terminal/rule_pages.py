@@ -9,7 +9,7 @@ from forensics.judging.severity import HARMS
 from forensics.model.results import SEVERITIES
 from forensics.output.terminal.writer import STYLES, Terminal
 
-PREVIEW = "Preview: it has not yet been shown right on a real log."
+PREVIEW = "Preview: it has not yet found a confirmed fault in a real log."
 OFF_BY_DEFAULT = "Off by default, because it is noisy. Run it with `--select default,{name}`."
 
 
@@ -32,12 +32,12 @@ def list_rules(terminal: Terminal, rules: Sequence[Rule]) -> None:
 
 def explain(terminal: Terminal, rule: Rule) -> None:
     terminal.line((rule.name, "bold"), "  at worst ", (rule.severity, STYLES[rule.severity]))
-    terminal.prose(rule.title)
+    terminal.paragraph(rule.title)
     for heading, paragraphs in sections(rule).items():
         terminal.line()
         terminal.line((heading, "bold"))
         for paragraph in paragraphs:
-            terminal.prose(paragraph, 2)
+            terminal.paragraph(paragraph, 2)
     terminal.line()
     terminal.line((f"Defined in {rule.path}", "dim"))
 

@@ -16,7 +16,7 @@ def headline(terminal: Terminal, scan: Scan, only_new: bool) -> None:
     stats, proven = scan.stats, sum(finding.confidence == "proven" for finding in scan.findings)
     noun = "new finding" if only_new else "finding"
     found = f"{counted(len(scan.findings), noun)} ({proven:,} proven)" if scan.findings else f"No {noun}s"
-    said = f"{found} in {counted(stats.sessions, 'session')}" if stats.sessions else "No session is left by the filters"
+    said = f"{found} in {counted(stats.sessions, 'session')}" if stats.sessions else "No session matches the filters"
     unread = f", but {counted(stats.files_unreadable, 'file')} could not be read" if stats.files_unreadable else ""
     read = f"  {counted(stats.files, 'file')}, {size(stats.bytes)}, {stats.seconds:.1f} s"
     terminal.line((said, "bold"), (unread, "bold yellow"), (read, "dim"))
@@ -50,8 +50,8 @@ def explain_gaps(terminal: Terminal, scan: Scan, gaps: Sequence[Coverage]) -> No
     for entry in gaps:
         groups.setdefault((_extent(entry, entry.rule in found), entry.why), []).append(entry.rule)
     for (extent, why), rules in groups.items():
-        terminal.prose(f"{', '.join(rules)}: {extent}", 2)
-        terminal.prose(why, 4, "dim")
+        terminal.paragraph(f"{', '.join(rules)}: {extent}", 2)
+        terminal.paragraph(why, 4, "dim")
 
 
 def list_problems(terminal: Terminal, problems: Sequence[Problem], most: int) -> None:
@@ -60,11 +60,11 @@ def list_problems(terminal: Terminal, problems: Sequence[Problem], most: int) ->
         terminal.line((counted(len(problems), "problem"), "bold yellow"), (rest, "dim"))
     for problem in problems[:most]:
         terminal.line(f"  {location(short_path(problem.path), problem.line)}")
-        terminal.prose(problem.message, 4, "dim")
+        terminal.paragraph(problem.message, 4, "dim")
 
 
 def _extent(entry: Coverage, has_findings: bool) -> str:
-    """A log that cannot rule a fault out can still prove one."""
+    """How much a rule could not check. It may still have findings in those sessions."""
     parts = []
     if entry.sessions_not_checkable and not entry.sessions_checked:
         parts.append("there may be more than was found" if has_findings else "not checkable here")

@@ -35,7 +35,7 @@ def print_sessions(
     terminal: Terminal, entries: Sequence[SessionEntry], total: int, search: Search, remark: str
 ) -> None:
     if not entries:
-        terminal.prose(_why_none(search))
+        terminal.paragraph(_why_none(search))
         return
     _print_table(terminal, entries, search.grep)
     terminal.line()
@@ -44,16 +44,16 @@ def print_sessions(
         count = (
             f"The {'newest' if search.sort == 'newest' else 'first'} {len(entries):,} of {count}; --limit 0 lists all"
         )
-    terminal.prose(f"{count}. {local_zone(entry.ended for entry in entries)}".rstrip(), style="dim")
+    terminal.paragraph(f"{count}. {local_zone(entry.ended for entry in entries)}".rstrip(), style="dim")
     if remark:
-        terminal.prose(remark, style="yellow")
+        terminal.paragraph(remark, style="yellow")
 
 
 def _why_none(search: Search) -> str:
     if search.grep and search == Search(grep=search.grep):
         return f"Nothing that was said or run has {' and '.join(map(repr, search.grep))} in it."
     unseen = " What a shell command wrote is not known; --grep searches the commands." * bool(search.wrote)
-    return f"No session is left by the filters.{unseen}"
+    return f"No session matches the filters.{unseen}"
 
 
 def _print_table(terminal: Terminal, entries: Sequence[SessionEntry], words: Sequence[str]) -> None:

@@ -26,7 +26,7 @@ def print_heading(terminal: Terminal, story: Story) -> None:
     session = story.session
     facts = [terminal.names.project(session.project), engine_title(session.engine, session.engine_version)]
     terminal.line(("Session ", "dim"), (session.session_id, "bold"))
-    terminal.prose(
+    terminal.paragraph(
         " · ".join(
             filter(
                 None,
@@ -39,7 +39,7 @@ def print_heading(terminal: Terminal, story: Story) -> None:
             )
         )
     )
-    terminal.prose(local_zone([session.started, session.ended]) or "Its logs have no dates.", style="dim")
+    terminal.paragraph(local_zone([session.started, session.ended]) or "Its logs have no dates.", style="dim")
     terminal.line()
 
 
@@ -47,7 +47,7 @@ def print_story(terminal: Terminal, story: Story, rules: Mapping[str, Rule], gre
     if story.finding:
         terminal.finding(story.finding, rules[story.finding.rule])
     if story.remark:
-        terminal.prose(story.remark, style="yellow")
+        terminal.paragraph(story.remark, style="yellow")
     _print_lines(terminal, story, grep, full)
     if story.left_behind:
         terminal.line()
@@ -112,7 +112,9 @@ def _mark_findings(terminal: Terminal, findings: Sequence[Finding]) -> None:
         mark = " " * (_TIME_AND_SPEAKER - 9) + f"▲ {finding.severity} {finding.rule}"
         terminal.line((mark, STYLES[finding.severity]), (f"  {finding.confidence}  {finding.id[:8]}", "dim"))
         if finding.severity != "info":
-            terminal.prose(finding.summary, _TIME_AND_SPEAKER - 7, STYLES[finding.severity].removeprefix("bold "), 2)
+            terminal.paragraph(
+                finding.summary, _TIME_AND_SPEAKER - 7, STYLES[finding.severity].removeprefix("bold "), 2
+            )
 
 
 def _mark_gap(terminal: Terminal, lines: int) -> None:

@@ -22,7 +22,7 @@ class Weeks:
         self._mondays = [last - timedelta(weeks=back) for back in reversed(range(count))]
 
     def bars(self, findings: Sequence[Finding]) -> str:
-        """On their own scale. Empty if they would say nothing."""
+        """One bar a week, scaled to these findings alone. Empty for a single finding or week."""
         counts = Counter(_monday(finding.time) for finding in findings)
         most = max(counts[monday] for monday in self._mondays)
         if len(findings) < 2 or len(self._mondays) < 2 or not most:

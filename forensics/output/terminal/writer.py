@@ -40,7 +40,7 @@ class Terminal:
         segments = [Segment(printable(text), self._console.get_style(style or "none")) for text, style in pieces]
         self._console.print(Segments([*segments, Segment.line()]), crop=False)
 
-    def prose(self, text: str, indent: int = 0, style: str = "", most_lines: int | None = None) -> None:
+    def paragraph(self, text: str, indent: int = 0, style: str = "", most_lines: int | None = None) -> None:
         for line in self._wrapped(text, indent, most_lines):
             self.line((" " * indent + line, style))
 
@@ -78,16 +78,16 @@ class Terminal:
             self.line(*title)
             title = []
         self.line(*title, (context, "dim"))
-        self.prose(finding.summary, 2)
+        self.paragraph(finding.summary, 2)
         if finding.quote and (len(finding.quote) > _QUOTED_IN_SUMMARY or "\n" in finding.quote):
             self._quote(finding.quote, most_quoted_lines)
         self._proof(finding.evidence)
         if finding.doubt:
-            self.prose(f"Not proven: {finding.doubt}", 2, "yellow")
+            self.paragraph(f"Not proven: {finding.doubt}", 2, "yellow")
         if releases := known_releases(rule, finding.engine, finding.engine_version):
-            self.prose(releases, 2)
+            self.paragraph(releases, 2)
         if finding.remedy:
-            self.prose(finding.remedy, 2, "green")
+            self.paragraph(finding.remedy, 2, "green")
         self.line()
 
     def _quote(self, text: str, most_lines: int | None) -> None:

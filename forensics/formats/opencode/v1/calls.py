@@ -14,7 +14,7 @@ REFUSED = ("The user rejected permission", "The user dismissed this question", "
 
 
 def at(place: Place, time: object) -> Place:
-    """One record tells of several moments."""
+    """The same place at another time, since one record holds a call's start and its end."""
     return replace(place, time=moment(time) or place.time)
 
 

@@ -43,7 +43,7 @@ _ADDED_BY_THE_ENGINE = Author("system", "form")
 class Reply:
     info: Json
     follows_words: bool
-    """A model that spoke along with its last call has had its say."""
+    """Whether the reply before it had text, which counts as an answer even if this one is empty."""
     event: Event | None = None
     """None until the model has begun to answer. A request that failed, or was stopped first, is no reply."""
     texts: dict[str | None, tuple[Place, str]] = field(default_factory=dict)
