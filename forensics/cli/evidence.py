@@ -16,7 +16,7 @@ def evidence(
     request: Request,
     finding_id: Annotated[
         str,
-        typer.Argument(metavar="FINDING_ID", help="A finding's id. For a session with one, also `last` or its id."),
+        typer.Argument(metavar="FINDING_ID", help="A finding's id; or `last` or the id of a session with one."),
     ],
     out: Annotated[Path, option("--out", metavar="NAME.zip|DIR", help="A new zip, or a new or empty folder.")],
     keep_text: Annotated[bool, option("--keep-text", help="Keep text; mask secrets and home folders.")] = False,

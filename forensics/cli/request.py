@@ -40,7 +40,7 @@ _SHARED: dict[str, tuple[Any, str | None, str]] = {
     "rules": (list[Path], "DIR", "Add the rule files in this folder."),
     "set": (list[str], "RULE.NAME=N", "Change a threshold, as in steer-delayed.seconds=5."),
     "config": (Path, "FILE", "Read this in place of the nearest forensics.toml."),
-    "no_cache": (bool, None, "Neither read nor write the cache."),
+    "no_cache": (bool, None, "Neither read nor write the index."),
     "jobs": (int, "N", "Use at most this many processes. Default: one a core."),
     "scheduler": (str, "ADDRESS", "Run on a Dask cluster."),
 }
