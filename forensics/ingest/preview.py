@@ -11,7 +11,7 @@ from forensics.sources.opening import BrokenCompression, open_expanded
 
 _HEAD_BYTES = 32_768
 _SQLITE = b"SQLite format 3\0"
-_OUR_BUG_REPORT = b"\n    # The decisive records, trimmed"
+_OUR_BUG_REPORT = re.compile(rb"<!--\r?\nFile this at |\n    # The decisive records, trimmed")
 _SESSION_KEYS = "|".join(sorted({key for program in PROGRAMS.values() for key in program.session_keys}))
 SESSION_ID = re.compile(rf'"(?:{_SESSION_KEYS})": ?"([\w-]{{16,64}})"'.encode())
 
@@ -29,7 +29,7 @@ def preview(file: Source) -> list[tuple[Source, list[str]]] | None:
         return None
     if head.startswith(_SQLITE):
         return _database_parts(file)
-    if _OUR_BUG_REPORT in head:
+    if not head.startswith(b"{") and _OUR_BUG_REPORT.search(head):
         return []  # the records that it quotes would be read as a damaged log
     match = SESSION_ID.search(head)
     return [(file, [match[1].decode()] if match else [])]

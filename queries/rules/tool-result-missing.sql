@@ -28,9 +28,13 @@ references."https://github.com/anthropics/claude-code/issues/67239" = ""
 hung_seconds = 600  # a call that a person waited behind for this long is no accident of logging
 */
 WITH unexplained AS (
-    SELECT u.*, started, typed IS NOT NULL AND seconds_between(u.called_at, sequel_at) > $hung_seconds AS was_waited_for
+    SELECT u.*, started, typed IS NOT NULL AND seconds_between(u.called_at, sequel_at) > $hung_seconds
+        -- A damaged record is most likely the result itself.
+        AND (damage.event_id < sequel) IS NOT TRUE AS was_waited_for
     FROM _unanswered_calls AS u
     JOIN tool_calls AS c USING (session_id, call_id)
+    ASOF LEFT JOIN (SELECT log_id AS log, event_id FROM events WHERE kind = 'unreadable') AS damage
+        ON damage.log = u.log_id AND u.called < damage.event_id
     WHERE u.outcome IN ('missing', 'unknown') OR (u.result IS NULL AND CASE
         -- A side question or a compaction runs as a subagent on a copy of the history, taken in mid-call.
         WHEN is_history THEN u.agent IS NULL

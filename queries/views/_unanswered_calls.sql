@@ -9,7 +9,7 @@ WITH open_calls AS (
 ),
 sequels AS (
     SELECT log_id, event_id, kind, time FROM events
-    WHERE kind IN ('process_started', 'process_exited', 'turn_started', 'compaction', 'unreadable')
+    WHERE kind IN ('process_started', 'process_exited', 'turn_started', 'compaction')
 ),
 closed AS (
     SELECT c.*, s.event_id AS sequel, s.kind AS sequel_kind, s.time AS sequel_at
