@@ -129,7 +129,7 @@ def test_in_version_2_a_state_update_ends_the_turn(tmp_path):
 @pytest.mark.parametrize(
     ("agent", "tracker"),
     [
-        ("some-agent", "the tracker of the agent that you ran"),
+        ("some-agent", "the bug tracker of the agent that you ran"),
         ("OpenCode", "https://github.com/anomalyco/opencode/issues"),
         ("@agentclientprotocol/claude-agent-acp", "https://github.com/agentclientprotocol/claude-agent-acp/issues"),
     ],

@@ -96,7 +96,7 @@ def test_an_archive_that_is_cut_short_gives_its_whole_members_and_says_so(tmp_pa
 @pytest.mark.parametrize(("limit", "value"), [("FILES_IN_AN_ARCHIVE", 1), ("most_expanded_bytes", lambda _: 200_000)])
 def test_an_archive_past_a_limit_is_a_problem(limit, value, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, limit, value)
-    scan = forensics.scan(saved(zip_of({"s.jsonl": LOG, "more": b" " * 300_000}), tmp_path))
+    scan = forensics.scan([LOST, saved(zip_of({"s.jsonl": LOG, "more": b" " * 300_000}), tmp_path)])
     assert only(scan.problems).kind == "too-large"
 
 

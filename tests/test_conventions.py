@@ -11,6 +11,7 @@ from collections import defaultdict
 import pytest
 from helpers import ROOT, STORIES
 
+from forensics.formats.claude.hook_failures import CRASH_PHRASES
 from forensics.formats.registry import PROGRAMS, readers, usual_locations
 from forensics.formats.shared.reader import Match
 from forensics.ingest.preview import preview
@@ -134,6 +135,7 @@ def test_no_programs_own_words_appear_outside_the_formats():
     lists = [program.allow_list() for program in PROGRAMS.values()]
     names = {name for kept in lists for name in (*kept.keys, *kept.words) if re.search(r"[a-z][A-Z./][A-Za-z]", name)}
     phrases = {phrase for kept in lists for phrase in kept.phrases if phrase.count(" ") > 1}
+    phrases -= set(CRASH_PHRASES)  # these are shells' and interpreters'
     texts = []
     for path in (ROOT / "forensics").rglob("*.py"):
         if not path.is_relative_to(FORMATS):

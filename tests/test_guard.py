@@ -112,7 +112,7 @@ def test_the_person_hears_of_background_work_that_ended_at_a_stop():
 def test_a_failing_guard_is_told_once_and_then_costs_no_more_judging(judged):
     log = with_failing_guard(with_failing_guard(Transcript()).send("Halfway.").reply())
     session = LiveSession(log).write(until="Halfway.")
-    assert '"./check.sh" failed once with exit code 127' in session.prompt()["systemMessage"]
+    assert '"./check.sh" failed with exit code 127' in session.prompt()["systemMessage"]
     assert (session.write().prompt(), judged.call_count) == ({}, 1)
 
 

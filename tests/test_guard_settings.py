@@ -137,7 +137,7 @@ def test_status_explains_a_command_that_an_edit_has_spoiled():
     assert "It does not work" in run("guard", "status", code=1).out
 
 
-@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="only root can give a file away")
 def test_what_root_writes_in_a_users_home_belongs_to_the_user(home):
     os.chown(home, 1234, 1235)
     for command in (["install", "--yes"], ["status"]):

@@ -26,16 +26,16 @@ def test_a_finding_and_its_rate_belong_to_the_release_of_their_own_moment(tmp_pa
     by_release = rates(scan, forensics.rules()["message-lost"], lambda session: session.engine_version)
     assert {name: str(rate) for name, rate in by_release.items()} == {
         OLD: "1 of 4 messages",
-        NEW: "0 of 3 messages",
+        NEW: "0 of 4 messages",
     }
-    assert forensics.sql("SELECT count(*) FROM messages WHERE queued IS NOT NULL", scan).item() == 7
+    assert forensics.sql("SELECT count(*) FROM messages", scan).item() == 8
     table = "SELECT engine_version, faults, out_of FROM rates WHERE rule = 'message-lost' ORDER BY 1"
-    assert forensics.sql(table, scan).rows() == [(OLD, 1, 4), (NEW, 0, 3)]
+    assert forensics.sql(table, scan).rows() == [(OLD, 1, 4), (NEW, 0, 4)]
     saved = forensics.sql("faults-by-version", scan)["engine_version", "sessions", "findings"]
     assert saved.rows() == [(OLD, 1, 1), (NEW, 1, 0)]
     assert str(only(rates(scan, forensics.rules()["turn-cut-off"], lambda _: "").values())) == "0 of 1 sessions"
     run("evidence", scan.findings[0].id, tmp_path, "--out", tmp_path / "bundle")
-    assert "1 of 7 messages" in (tmp_path / "bundle/issue.md").read_text()
+    assert "1 of 8 messages" in (tmp_path / "bundle/issue.md").read_text()
 
 
 def test_owners_are_told_from_the_paths_of_the_logs(tmp_path, home):

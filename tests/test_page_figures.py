@@ -40,7 +40,7 @@ def test_the_figures_by_release_and_owner_are_those_of_the_tables(report, visit)
         f"Claude Code {version}" + ": worse" * (version == "2.1.250"): [f"{faults} of {out_of}"]
         for version, faults, out_of in forensics.sql(by_release, scan).rows()
     }
-    assert charted["Claude Code 2.1.280"] == ["0 of 2"]
+    assert charted["Claude Code 2.1.280"] == ["0 of 3"]
     for part, column, prefix in (("release", "engine_version", "Claude Code "), ("owner", "owner", "")):
         shown = {name: int(cells[0]) for name, cells in table(tab, f"#by-{part}").items() if cells[0] != "0"}
         assert shown == Counter(prefix + finding[column] for finding in scan.to_dict()["findings"])

@@ -66,6 +66,7 @@ def test_redaction_keeps_every_fact(case, tmp_path):
             + ((e.name,) if e.kind.startswith(("turn_", "message_")) else ())
             for log in logs
             for e in log.events
+            if e.kind not in ("check_ran", "git_ran", "file_patched")  # from a command's words, which are private
         ]
         of_logs = [(log.engine in PROGRAMS and log.engine, log.attended) for log in logs]
         return len({log.session_id for log in logs}), of_logs, of_events

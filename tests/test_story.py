@@ -125,8 +125,8 @@ def test_a_finding_that_the_settings_hide_can_still_be_shown(home):
         (["show", "last", LOST, "--project", "elsewhere"], "No session is left"),
         (["show", LOST, LOST], "is a path, and an id must come first"),
         (
-            ["evidence", "cc3011b8", LOST, "--out", "e.zip"],
-            "is a session. Give the id of one of its findings: 9ea675f1",
+            ["evidence", "last", SAMPLES / "message-lost/fires/one-of-two-lost", "--out", "e.zip"],
+            "is a session. Give the id of one of its findings: ",
         ),
         (["sessions", LOST, "--limit", "-1"], "0 or more"),
     ],

@@ -116,4 +116,4 @@ def test_a_notification_names_the_fault_and_holds_no_log_text(has_desktop, tmp_p
         said = (home / "notified").read_text() if has_desktop else watcher.stderr.readline().decode()
         watcher.terminate()
     assert "message-lost" in printed and "staging" not in said
-    assert ("-- A message never reached" if has_desktop else "No desktop notification") in said
+    assert ("-- A message did not reach" if has_desktop else "No desktop notification") in said
