@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 
 import pytest
 from constructed import CASES, busy
-from helpers import IGNORED, LOST, REJECTED, SAMPLES, only, run
+from helpers import IGNORED, LOST, REJECTED, SAMPLES, only, read, run, write
 from markdown_it import MarkdownIt
 
 import forensics
@@ -163,7 +163,7 @@ def test_the_wait_before_a_stop_agrees_with_how_long_the_call_ran(tmp_path):
     started["msg"] = progress | {key: started["msg"][key] for key in ("tool_use_id", "session_id")}
     (log := tmp_path / "capture.jsonl").write_text("".join(json.dumps(frame) + "\n" for frame in frames))
     text = Report(tmp_path / "out", forensics.scan(log, select=["tool-ran-but-rejected"])).text
-    assert "Wait until it runs, which took 2.1 s." in text
+    assert "Approve the call if you are asked to, and wait until it runs, which took 2.1 s" in text
     ran = float(re.search(r"ran for ([\d.]+) s", text)[1])
     assert abs(float(re.search(r"([\d.]+) s after it began to run, press Stop", text)[1]) - ran) < 0.2
 
@@ -249,6 +249,33 @@ def test_the_contrast_is_the_nearest_one_in_the_same_session(tmp_path):
     contrast = made.page.partition("The nearest contrast")[2]
     assert "the same session" in made.fields["Additional Information"]
     assert re.search(r"\+2\d\.\d s", contrast) and not re.search(r"\+1\d\.\d s", contrast)
+
+
+def test_a_hook_is_set_up_first_and_told_with_the_call_that_it_ran_for(tmp_path):
+    log = busy().save(tmp_path)
+    records = read(log)
+    call = only(r for r in records if r["type"] == "assistant")
+    block = only(call["message"]["content"])
+    other = {"type": "tool_use", "id": "toolu_other", "name": "Read", "input": {"file_path": "/a"}}
+    failure = {"type": "hook_non_blocking_error", "hookEvent": "PreToolUse", "command": "x", "exitCode": 127}
+    result = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": block["id"], "content": "ok"}]}
+    for fields in (
+        {"message": call["message"] | {"content": [other]}},
+        {"type": "attachment", "attachment": failure | {"toolUseID": block["id"]}},
+        {"type": "user", "message": result},
+    ):
+        records.append(call | fields | {"uuid": f"record-{len(records)}", "parentUuid": records[-1]["uuid"]})
+    write(log, records)
+    text = Report(tmp_path / "out", forensics.scan(log, select=["hook-failed-open"])).text
+    assert in_order(text, "1. Set up a PreToolUse hook that fails.", "call a Bash command") and "Read tool" not in text
+
+
+def test_a_pre_release_is_named_and_advice_to_the_user_is_left_out(tmp_path):
+    log = busy(version="2.1.250-alpha.2").queue("enqueue", "Wait.").save(tmp_path)
+    made = Report(tmp_path / "out", forensics.scan(log, select=["message-lost"]))
+    assert "Scan it again" in made.finding.doubt and "Scan it again" not in made.text and "cut short." in made.text
+    assert "2.1.250-alpha.2" in made.text and "2.1.250-alpha.2" in only((made.folder / "excerpt").iterdir()).read_text()
+    assert Redactor().version("2.1.250-acme.2") == "2.1.250"
 
 
 def test_a_message_that_was_taken_back_is_no_contrast(tmp_path):

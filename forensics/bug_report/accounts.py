@@ -3,6 +3,7 @@
 The rule is run on the whole session and not on the excerpt, whose turns would be numbered differently.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,6 +17,7 @@ from forensics.model.results import Evidence, Finding, Session, Tally, anchor_of
 from forensics.redaction.disclosure import Disclosure
 from forensics.redaction.redactor import Redactor
 from forensics.scanning.scan import Scan
+from forensics.store.warehouse import Warehouse
 from forensics.support.text import capitalised
 
 _MOST_CONTROLS, _MOST_SESSIONS_TRIED = 1000, 3
@@ -23,6 +25,9 @@ _MOST_CONTROLS, _MOST_SESSIONS_TRIED = 1000, 3
 _DELIVERED_FROM_THE_QUEUE = """
 SELECT log_id, seq FROM story JOIN events USING (event_id) WHERE story.kind = 'message' AND outcome = 'delivered'
 """
+_CALLS = "SELECT log_id, seq, story.effect FROM story JOIN events USING (event_id) WHERE story.kind = 'call'"
+# A rule's doubt may go on to tell the user how to settle it, which is not for the maintainer.
+_ADVICE = re.compile(r"(?<=\.) (?:Ask|Check|Compare|Read|Scan) [^.]*\.")
 
 
 @dataclass(frozen=True)
@@ -58,8 +63,9 @@ def account_of_fault(
         occasion = occasion_of(tables, reported_steps(told) if row else steps)
     notes = {step.role: step.note for step in reported_steps(told)}
     in_step = [step.role for step in reported_steps(told)] == [step.role for step in steps]
+    doubt = told.doubt and _ADVICE.sub("", told.doubt)
     return (
-        Wording(capitalised(proof_of(told).headline), capitalised(told.summary), told.doubt, row.get("remedy")),
+        Wording(capitalised(proof_of(told).headline), capitalised(told.summary), doubt, row.get("remedy")),
         Account(
             session,
             occasion,
@@ -82,7 +88,7 @@ def healthy_account(scan: Scan, rule: Rule, finding: Finding, fault: Account, di
     when = anchor_of(reported_steps(finding)[0]).time or 0
     for session in healthy[:_MOST_SESSIONS_TRIED]:
         with described_tables(scan, rule, session.session_id, redactor) as (tables, logs):
-            proofs = Outcome(tables, [rule], _MOST_CONTROLS).controls
+            proofs = _about_like_calls(tables, Outcome(tables, [rule], _MOST_CONTROLS).controls, fault)
             if is_about_a_queue:
                 tables.build(["story"])
                 arrivals = {(row["log_id"], row["seq"]) for row in tables.select(_DELIVERED_FROM_THE_QUEUE)}
@@ -93,6 +99,19 @@ def healthy_account(scan: Scan, rule: Rule, finding: Finding, fault: Account, di
                 if quotes := quotes_of(occasion.key_records, logs, redactor):
                     return Account(session, occasion, [step.note for step in proof], quotes)
     return None
+
+
+def _about_like_calls(
+    tables: Warehouse, proofs: Sequence[Sequence[Evidence]], fault: Account
+) -> list[Sequence[Evidence]]:
+    """A question that the person declined is no contrast to a command that was stopped."""
+    acts = (record.act for record in fault.occasion.key_records if record.act and record.act_steps)
+    effects = {act["call_effect"] for act in acts if act["act"] == "call"}
+    if not effects or not proofs:
+        return list(proofs)
+    tables.build(["story"])
+    unlike = {(row["log_id"], row["seq"]) for row in tables.select(_CALLS) if row["effect"] not in effects}
+    return [proof for proof in proofs if unlike.isdisjoint(anchor_of(step).order[1:] for step in proof)]
 
 
 def _at(steps: Sequence[Evidence]) -> list[tuple[str, int, str]]:

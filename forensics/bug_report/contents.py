@@ -64,6 +64,10 @@ class Contents:
     overall: Rate | None
     suspected: int
     """How many of those are not proven."""
+    is_of_one_session: bool
+    """Whether only the finding's session was scanned, so that the rates say nothing of any other."""
+    kept_left_out: int
+    """How many sessions the rates leave out, because only `forensics keep` still has them."""
     by_setup: list[tuple[str, Rate]]
     by_circumstance: list[tuple[str, Rate]]
     upgrade_advice: str
@@ -96,6 +100,8 @@ def gather_contents(
     bisected = reproduction if reproduction and reproduction.first_bad else None
     is_dated = release(version) >= release(rule.first_bad.get(finding.engine)) or not version
     is_scripted = has_scenario(rule, finding.engine)
+    sample = _without_kept(scan)
+    sampled = {other.session_id for other in sample.sessions}
     return Contents(
         rule=rule,
         finding=finding,
@@ -107,13 +113,16 @@ def gather_contents(
         mechanisms=[mechanism for mechanism in mechanisms if mechanism.fits(fault.quotes)],
         contrast=_contrast(healthy, fault, keys) if healthy else None,
         searched=_searched(finding, excerpts),
-        overall=rates(scan, rule, lambda s: s.engine).get(session.engine),
+        overall=rates(sample, rule, lambda s: s.engine).get(session.engine),
         suspected=sum(
             (other.rule, other.engine, other.confidence) == (rule.name, session.engine, "suspected")
             for other in workings_of(scan).unfiltered
+            if other.session_id in sampled
         ),
-        by_setup=_by_setup(scan, rule, replace(session, engine_version=finding.engine_version)),
-        by_circumstance=breakdown(scan, rule, session),
+        is_of_one_session=len(scan.sessions) == 1,
+        kept_left_out=sum(s.engine == session.engine and s.session_id not in sampled for s in scan.sessions),
+        by_setup=_by_setup(sample, rule, replace(session, engine_version=finding.engine_version)),
+        by_circumstance=breakdown(sample, rule, session),
         upgrade_advice=upgrade_advice(rule, finding.engine, version),
         usual_remedy=usual_remedy(rule, finding.engine),
         first_bad=bisected.first_bad if bisected else rule.first_bad.get(finding.engine) if is_dated else None,
@@ -126,6 +135,12 @@ def gather_contents(
         may_be_the_hosts=finding.blame == "host" and not has_form_of_host(session),
         keeps_text=not isinstance(disclosure, Redactor),
     )
+
+
+def _without_kept(scan: Scan) -> Scan:
+    """Sessions are kept for their faults and outlive the healthy ones, so they would inflate a rate."""
+    kept, units = workings_of(scan).discovery.kept.keys(), workings_of(scan).unit_of_session
+    return replace(scan, sessions=[s for s in scan.sessions if not kept >= set(units[s.session_id])])
 
 
 def _setup(session: Session, version: str | None, disclosure: Disclosure) -> Setup:
@@ -151,7 +166,8 @@ def _by_setup(scan: Scan, rule: Rule, faulty: Session) -> list[tuple[str, Rate]]
     def setup(session: Session) -> str:
         is_named = session.entrypoint and redactor.word(session.entrypoint) == session.entrypoint
         version = redactor.version(session.engine_version) or "An unknown release"
-        return "" if session.engine != faulty.engine else f"{version}, {session.entrypoint}" if is_named else version
+        entrypoint = session.entrypoint if is_named else session.entrypoint and "another entry point"
+        return ", ".join(filter(None, [version, entrypoint])) if session.engine == faulty.engine else ""
 
     each = {name: rate for name, rate in rates(scan, rule, setup).items() if name}
     named = {"", *sorted(each, key=lambda name: (name != setup(faulty), -each[name].out_of, name))[:_MOST_SETUPS]}

@@ -10,20 +10,26 @@ from forensics.model.results import Anchor, Evidence, Finding, anchor_of, proof_
 from forensics.store.warehouse import Row, Warehouse
 
 _ACTS = ("prompt", "message", "stop", "interrupted", "signal", "close", "exit", "restart")
+_HOOKS = ("hook failed", "hook blocked")
 _MOST_ACTS, _MOST_OF_A_KIND_IN_A_ROW = 8, 2
 _RECORDS_AFTER_A_PROOF = 4
 
 _EVENTS = f"""
 WITH told AS (
-    SELECT event_id, ended,
-        CASE kind WHEN 'call' THEN call_words(name, effect, text) WHEN 'message' THEN message_words(text) ELSE name END
-            AS words,
+    SELECT event_id, ended, effect AS call_effect,
+        CASE
+            WHEN kind = 'call' THEN call_words(name, effect, text)
+            WHEN kind = 'message' THEN message_words(text)
+            WHEN kind IN {_HOOKS} THEN concat_ws(' ', 'a', name_words(name, NULL), 'hook')
+            ELSE name
+        END AS words,
         kind AS act
     FROM story
-    WHERE kind = 'call' OR (act IN {(*_ACTS, "reply")} AND agent IS NULL AND (kind <> 'message' OR speaker = 'person'))
+    WHERE kind IN {("call", *_HOOKS)}
+        OR (act IN {(*_ACTS, "reply")} AND agent IS NULL AND (kind <> 'message' OR speaker = 'person'))
 )
 SELECT event_id, log_id, moment, turn, agent, kind, status, id, parent, concat_ws(chr(0), path, part) AS source, seq,
-    epoch_ms(time) AS time, byte_offset, record_id, ended, act, words, began
+    epoch_ms(time) AS time, byte_offset, record_id, ended, act, words, call_effect, began
 FROM events
 JOIN _moments USING (log_id, event_id)
 JOIN sources USING (source_id)
@@ -72,7 +78,12 @@ def occasion_of(warehouse: Warehouse, evidence: Sequence[Evidence]) -> Occasion:
     events, cited = _events_around(warehouse, evidence)
     first, last = min(cited), max(cited)
     prompts = [n for n in range(first + 1) if events[n]["act"] == "prompt"]
-    calls = [n for n in cited if events[n]["act"] == "call"] or _open_call(events, prompts[-1] if prompts else 0, first)
+    calls = [n for n in cited if events[n]["act"] == "call"]
+    if hooked := {events[n]["parent"] for n in cited if events[n]["kind"] == "hook_failed"}:
+        # Several calls may be open at once, and the hook ran for the one that it names.
+        calls += [n for n, event in enumerate(events) if event["act"] == "call" and event["id"] in hooked - {None}]
+    else:
+        calls = calls or _open_call(events, prompts[-1] if prompts else 0, first)
     span = range(min([first, *calls]), last + 1)
     acts = [n for n in span if events[n]["act"] in _ACTS and n not in cited and not is_inferred_restart(events[n])]
     runs = groupby(acts, key=lambda n: events[n]["act"])

@@ -14,6 +14,7 @@ from forensics.support.times import duration, iso, time_of_day
 
 _NOTICEABLE_MS = 1000
 _STOPS = {"stop", "signal", "interrupted"}
+_SETUPS = {"hook failed": "Set up {} that fails.", "hook blocked": "Set up {} that refuses to let the turn end."}
 _NOTES_BY_KIND = {
     "interrupt_acknowledged": "the engine answered the Stop",
     "tool_started": "the engine showed it running",
@@ -48,7 +49,7 @@ def records_of(
         record, time = quote.record, quote.record.anchor.time
         if text == "{}" and not record.steps:
             continue
-        after = "" if time is None or latest is None else ("+" if time >= latest else "-") + duration(time - latest)
+        after = "" if time is None or latest is None else _gap(time - latest)
         latest = latest if time is None else time
         where = next((f"{e.file}:{line}" for e in excerpts if (line := e.line_of(record.anchor))), "")
         note = _note(account, record)
@@ -59,7 +60,9 @@ def records_of(
 def steps_of(account: Account) -> list[Step]:
     """Each act of the person or host, with the steps of the proof that followed. Empty if the log shows none."""
     earlier = account.occasion.earlier_prompts
-    steps = [Step(f"Use a session that has already had {counted(earlier, 'prompt')}.", [])] if earlier else []
+    steps = [Step(instruction, []) for instruction in _setup_of(account.occasion)]
+    if earlier:
+        steps.append(Step(f"Use a session that has already had {counted(earlier, 'prompt')}.", []))
     done: set[str] = set()
     latest: int | None = None
     since = "later"
@@ -77,12 +80,23 @@ def steps_of(account: Account) -> list[Step]:
             if (began := record.act["began"]) is not None and time is not None:
                 latest, since = began, "after it began to run"
                 if began - time >= _NOTICEABLE_MS:
-                    steps.append(Step(f"Wait until it runs, which took {duration(began - time)}.", []))
+                    wait = f"wait until it runs, which took {duration(began - time)} with any wait for approval"
+                    steps.append(Step(f"Approve the call if you are asked to, and {wait}.", []))
         cited = [n for n in record.steps if not (instruction and n in record.act_steps)]
         is_echo = not record.act and record.kinds == {"message_sent"}  # another log's record of an act
         if steps and cited and not is_echo:
             steps[-1].outcomes.append(_cited(account, cited))
     return steps
+
+
+def _setup_of(occasion: Occasion) -> list[str]:
+    acts = (record.act for record in occasion.key_records if record.act and record.steps)
+    return list(dict.fromkeys(_SETUPS[act["act"]].format(act["words"]) for act in acts if act["act"] in _SETUPS))
+
+
+def _gap(milliseconds: int) -> str:
+    """An engine may write a record after one that it stamped later."""
+    return f"+{duration(milliseconds)}" if milliseconds >= 0 else f"(stamped {duration(-milliseconds)} earlier)"
 
 
 def _in_order_of_cause(occasion: Occasion) -> list[KeyRecord]:

@@ -23,7 +23,8 @@ ORIGIN_BY_FIELD = {
 }
 ERROR_TEXT = re.compile("|".join(pattern for allowed in _LISTS for pattern in allowed.error_texts))
 TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?")
-VERSION = re.compile(r"\d{1,3}\.\d{1,3}\.\d{1,4}")
+_PRE_RELEASE = r"-(?:alpha|beta|rc|preview|nightly|dev)(?:\.?\d{1,8}(?:\.\d{1,4})?)?\b"
+VERSION = re.compile(rf"\d{{1,3}}\.\d{{1,3}}\.\d{{1,4}}(?:{_PRE_RELEASE})?")
 _OPENS_A_TAG = ("<", "[", "{", "`", "~", "\ufffd")
 
 

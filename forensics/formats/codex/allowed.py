@@ -33,7 +33,7 @@ ALLOW_LIST = AllowList(
             function_call function_call_output custom_tool_call custom_tool_call_output local_shell_call reasoning
             task_started task_complete turn_aborted item_completed user_message agent_message exec_command_end error
             stream_error UserMessage AgentMessage CommandExecution message input_text output_text user assistant
-            developer interrupted completed failed codex-tui codex_cli_rs codex_vscode Output:
+            developer interrupted completed failed codex-tui codex_cli_rs codex_vscode codex_exec codex_sdk_ts Output:
             thread/start thread/started thread/resume thread/queue/add turn/start turn/steer turn/interrupt
             turn/started turn/completed item/started item/completed item/tool/call serverRequest/resolved
             item/commandExecution/requestApproval item/fileChange/requestApproval userMessage agentMessage plan
