@@ -89,6 +89,35 @@ def test_a_kept_session_outlives_its_log_until_it_is_forgotten(project, kept, ho
     assert "No kept session" in run("keep", "--forget", log.stem, code=2).err
 
 
+def test_forgetting_takes_any_id_and_tells_of_a_last_copy(project, monkeypatch):
+    gone, live = losing().save(project), losing().wait(600).prompt("Later.").reply().save(project)
+    assert "no session matches --project" in run("keep", "--all", "--project", "nosuch").out
+    assert "match --since" in run("keep", "--since", "2001-01-01").err
+    finding = only(f["id"] for f in scan_json()["findings"] if f["session_id"] == gone.stem)
+    gone.unlink()
+    assert run("keep", "--forget", "last").out == "Forgot 1 session.\n" and listed() == [gone.stem] and live.exists()
+    assert "No kept session" in run("keep", "--forget", "last", code=2).err
+    with monkeypatch.context() as at_a_terminal:
+        at_a_terminal.setattr("sys.stdin.isatty", lambda: True, raising=False)
+        at_a_terminal.setattr("typer.confirm", lambda *_, **__: False)
+        assert "last copy" in run("keep", "--forget", finding, code=2).err and listed() == [gone.stem]
+    assert f"last copy of {gone.stem}" in run("keep", "--forget", finding).out and not listed()
+
+
+def test_a_bug_report_counts_only_a_fair_sample_and_says_which(project, tmp_path):
+    gone, live = losing().save(project), losing().save(project)
+    busy().result().reply().save(project)
+    run("keep")
+    gone.unlink()
+    finding = only(f["id"] for f in scan_json()["findings"] if f["session_id"] == live.stem)
+    reports = []
+    for number, words in enumerate([[finding], [live.stem], [live.stem, "--no-cache"]]):
+        run("evidence", *words, "--out", tmp_path / str(number))
+        reports.append((tmp_path / str(number) / "issue.md").read_text(encoding="utf-8"))
+    assert "1 of 3 messages in the logs that I scanned. It leaves out 1 older session" in reports[0]
+    assert "1 of 2 messages in this one session" in reports[1] and reports[1] == reports[2]
+
+
 def test_every_shape_of_log_gives_the_same_from_its_copy(tmp_path, kept):
     for name in OF_EVERY_SHAPE:
         shutil.copytree(SAMPLES / name, tmp_path / name)

@@ -1,3 +1,7 @@
+import os
+import sys
+from collections.abc import Collection
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +15,7 @@ from forensics.support.text import counted, printable, short_path, size
 
 if TYPE_CHECKING:
     from forensics.scanning.scan import Scan
+    from forensics.sources.kept import KeptLog
 
 _WHAT = "`last`, or the starts of sessions' or findings' ids. Then files or folders, if not the usual ones."
 
@@ -33,20 +38,32 @@ def keep(
     forensics keep --forget ec4ae432
     """
     ids, request.paths = common.ids_and_paths(words or [])
-    is_narrowed = any(request.given[name] for name in ("since", "until", "project"))
-    if lists and (words or every or forgets or is_narrowed):
+    filters = " and ".join(f"--{name}" for name in ("since", "until", "project") if request.given[name])
+    if lists and (words or every or forgets or filters):
         raise ForensicsError("--list lists all that is kept, and takes no id, path or filter.")
-    if forgets and (not ids or request.paths or every or is_narrowed):
-        raise ForensicsError("--forget takes the ids of kept sessions, and nothing else. --list shows them.")
+    if forgets and (not ids or request.paths or every or filters):
+        raise ForensicsError("--forget takes ids, and no path or filter. --list shows what is kept.")
     if every and ids:
         raise ForensicsError("Give either --all or ids.")
     if lists:
         _list(format)
     elif forgets:
-        _forget(ids, format)
+        _forget(request, ids, format)
     else:
         scan = request.scan(hides_dismissed=False)
-        _keep(scan, _sessions_to_keep(scan, ids, every), format)
+        session_ids = _sessions_to_keep(scan, ids, every)
+        _keep(scan, session_ids, format)
+        if not session_ids and format == "text":
+            emit(f"Nothing to keep: {_why_nothing(scan, filters)}\n")
+        elif filters and not ids:
+            note(f"Only sessions that match {filters} were considered.")
+
+
+def _why_nothing(scan: "Scan", filters: str) -> str:
+    if not scan.sessions:
+        return f"no session matches {filters}."
+    which = f"no session that matches {filters}" if filters else "no session"
+    return f"{which} has a finding above low. Name a session, or use --all."
 
 
 def _sessions_to_keep(scan: "Scan", ids: list[str], every: bool) -> set[str]:
@@ -75,8 +92,6 @@ def _keep(scan: "Scan", session_ids: set[str], format: str) -> None:
     elif total := sum(map(len, counts.values())):
         how = ", ".join(f"{len(ids):,} {state}" for state, ids in counts.items() if ids)
         emit(f"Kept {counted(total, 'session')} in {printable(short_path(str(kept_folder())))}: {how}.\n")
-    elif not session_ids:
-        emit("Nothing to keep: no session has a finding above low. Name a session, or use --all.\n")
     for path in outcome.shorter:
         note(f"{short_path(path)} is shorter than its copy, so the copy was left as it is.")
     if outcome.refused:
@@ -84,18 +99,47 @@ def _keep(scan: "Scan", session_ids: set[str], format: str) -> None:
         raise ForensicsError(f"{counted(len(outcome.refused), 'session')} could not be kept.{causes}")
 
 
-def _forget(starts: list[str], format: str) -> None:
+def _forget(request: Request, starts: list[str], format: str) -> None:
     from forensics.output.data import to_json
     from forensics.scanning.keep import forget
     from forensics.sources.kept import kept_folder, read_manifest
 
-    kept = read_manifest(kept_folder()).sessions
-    ids = sorted({common.only_id(start, kept, "kept session", "forensics keep --list") for start in starts})
+    manifest = read_manifest(kept_folder())
+    ids = sorted({_kept_session(request, start, manifest.sessions) for start in starts})
+    doomed = (log for log in manifest.logs.values() if set(log.sessions) <= set(ids))
+    last_copies = sorted({id for log in doomed if _has_outlived_its_original(log) for id in log.sessions})
+    named = printable(", ".join(last_copies))
+    if last_copies and sys.stdin and sys.stdin.isatty():
+        note(f"The original log of {named} is gone or cut short, so this may be the last copy.")
+        if not typer.confirm("Delete it for good?", err=True):
+            raise ForensicsError("Nothing was forgotten.")
     sharers = sorted(forget(ids))
-    emit(to_json({"forgotten": ids}, indent=True) if format == "json" else f"Forgot {counted(len(ids), 'session')}.\n")
+    if format == "json":
+        emit(to_json({"forgotten": ids, "last_copies": last_copies}, indent=True))
+    else:
+        emit(f"Forgot {counted(len(ids), 'session')}.\n")
+        if last_copies:
+            emit(f"That was the last copy of {named}, unless you have moved the original log or saved it elsewhere.\n")
     if sharers:
         some = ", ".join(sharers[:3]) + ", …" * (len(sharers) > 3)
         note(f"A file that other kept sessions also need stays until they are forgotten too: {some}")
+
+
+def _kept_session(request: Request, start: str, kept: Collection[str]) -> str:
+    """An id means what it does to `keep`. Only `last` and a finding's id need a scan."""
+    from forensics.story.show import named_by
+
+    if kept and (start == "last" or not any(id.startswith(start) for id in kept)):
+        with suppress(ForensicsError):
+            start = named_by(request.scan(hides_dismissed=False), start)[0].session_id
+    return common.only_id(start, kept, "kept session", "forensics keep --list")
+
+
+def _has_outlived_its_original(log: "KeptLog") -> bool:
+    try:
+        return os.path.getsize(log.original) < log.size and log.part is None
+    except OSError:
+        return True
 
 
 def _list(format: str) -> None:
