@@ -8,6 +8,9 @@ from constructed import busy
 from helpers import LOST, LOST_TEXT, STORED, only, run, scan_json, transcript_of
 
 import forensics
+from forensics.query.sql import result_rows
+from forensics.scanning.options import Options
+from forensics.scanning.scan import run_scan
 from forensics.testing import assert_clean
 
 
@@ -15,7 +18,13 @@ def test_a_dismissed_finding_is_counted_and_can_be_restored(home, monkeypatch, t
     (home / ".claude/projects/app").mkdir(parents=True)
     log = shutil.copy(transcript_of(LOST), home / ".claude/projects/app")
     id = only(scan_json()["findings"])["id"]
+    queries = "SELECT id FROM findings", "SELECT sum(faults) FROM rates"
+    before = [run("sql", query).out for query in queries]
     run("dismiss", id[:8])
+    assert [run("sql", query).out for query in queries] == before
+    assert run("show", "last", "--recap").out.count("1 dismissed") == 2
+    hiding = run_scan((), Options(hides_dismissed=True))
+    assert not hiding.findings and sum(row["faults"] for row in result_rows(hiding, "rates")) == 1
 
     monkeypatch.chdir(tmp_path)
     scan = scan_json(shutil.copy(log, tmp_path))

@@ -50,12 +50,12 @@ def show(
         terminal = common.terminal_for(scan, console)
         print_heading(terminal, story)
         if recap:
-            print_recap(terminal, story.recap, story.findings)
+            print_recap(terminal, story.recap, story.findings, story.findings_dismissed)
             return
         print_story(terminal, story, workings_of(scan).rules, grep, full)
         if not (story.finding or around or grep):
             terminal.line()
-            print_recap(terminal, story.recap, story.findings)
+            print_recap(terminal, story.recap, story.findings, story.findings_dismissed)
         if story.finding:
             terminal.line()
             request.hints(scan).offer_evidence(terminal, story.finding)

@@ -34,7 +34,7 @@ def sql(
     if source and any(request.given[name] for name in ("select", *SESSION_FILTERS)):
         raise ForensicsError("An export is queried whole. Filter it in the query.")
     if source is None and (request.paths or queries.needs_logs(text)):
-        source = request.scan()
+        source = request.scan(hides_dismissed=False)
         common.warn_of_problems(source)
     with queries.query(source, text) as relation:
         if relation is not None and format == "table":

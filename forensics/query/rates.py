@@ -79,7 +79,7 @@ def counts_against_release(finding: Finding) -> bool:
 def rate_rows(scan: Scan, rule: Rule, with_hidden: bool = False) -> Iterator[RateRow]:
     """Out of the rule's own occasions where it names them, and otherwise out of the sessions that it could check."""
     found: dict[str, dict[str | None, list[Finding]]] = defaultdict(lambda: defaultdict(list))
-    for finding in workings_of(scan).unfiltered if with_hidden else scan.findings:
+    for finding in workings_of(scan).unfiltered if with_hidden else _with_dismissed(scan):
         if finding.rule == rule.name:
             found[finding.session_id][finding.engine_version].append(finding)
 
@@ -136,7 +136,7 @@ def worse_releases(scan: Scan) -> list[WorseRelease]:
     `queries/saved/faults-by-version.sql` makes the same test, so that it can be made over several people's exports.
     """
     owners_hit = defaultdict(set)
-    for finding in filter(counts_against_release, scan.findings):
+    for finding in filter(counts_against_release, _with_dismissed(scan)):
         if finding.owner and finding.engine_version:
             owners_hit[finding.rule, finding.engine, finding.engine_version].add(finding.owner)
     suspects = [suspect for suspect, owners in owners_hit.items() if len(owners) > 1]
@@ -151,6 +151,10 @@ def worse_releases(scan: Scan) -> list[WorseRelease]:
         if len(owners) > 1 and all(_against_release(s).lower_bound > elsewhere.upper_bound for s in samples):
             worse.append(WorseRelease(rule, engine, version, _against_release(own), elsewhere, len(owners)))
     return sorted(worse, key=lambda release: (-release.owners, -release.rate.lower_bound, release.rule))
+
+
+def _with_dismissed(scan: Scan) -> list[Finding]:
+    return [*scan.findings, *workings_of(scan).hidden_by_dismissal]
 
 
 def _against_release(rows: Sequence[RateRow]) -> Rate:

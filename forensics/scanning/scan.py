@@ -48,6 +48,8 @@ class Workings:
     """With the findings that options hide, for counts that must not depend on what is shown."""
     dismissed: set[str]
     """The ids of those that the user has dismissed."""
+    hidden_by_dismissal: list[Finding]
+    """Those of them that the options would have shown. They still count in a rate."""
     not_read_whole: list[str]
     """The files in which a fault could lie unread. While there are any, no gate passes."""
     warnings: list[str]
@@ -161,6 +163,7 @@ def run_scan(
             segments_in_memory=plan.segments_in_memory,
             unfiltered=merged,
             dismissed=dismissed,
+            hidden_by_dismissal=[finding for finding in selected if finding.id in dismissed],
             not_read_whole=unread,
             warnings=[*filter(None, [trouble]), *inputs.warnings],
             discovery=discovery,

@@ -36,7 +36,7 @@ class RecapRow(NamedTuple):
     most_lines: int = 1
 
 
-def recap_rows(recap: Recap, findings: Sequence[Finding]) -> list[RecapRow]:
+def recap_rows(recap: Recap, findings: Sequence[Finding], dismissed: int = 0) -> list[RecapRow]:
     ending = RecapRow("Ended", *_ENDINGS[recap.ending], recap.last_step)
     reply = recap.last_reply
     rows = [
@@ -47,7 +47,7 @@ def recap_rows(recap: Recap, findings: Sequence[Finding]) -> list[RecapRow]:
         RecapRow("Last reply", reply.text, record=reply, most_lines=3) if reply else RecapRow("Last reply", "None."),
         *_time(recap),
         *_tokens(recap),
-        _findings(findings),
+        _findings(findings, dismissed),
         *([RecapRow("Not shown", " ".join(recap.limits), most_lines=9)] if recap.limits else []),
     ]
     return [row._replace(text=" ".join(row.text.split())) for row in rows]
@@ -117,11 +117,12 @@ def _tokens(recap: Recap) -> Iterator[RecapRow]:
         yield RecapRow("" if number else "Costliest", text, record=turn.prompt)
 
 
-def _findings(findings: Sequence[Finding]) -> RecapRow:
+def _findings(findings: Sequence[Finding], dismissed: int) -> RecapRow:
     if not findings:
-        return RecapRow("Findings", "None.")
+        return RecapRow("Findings", f"{dismissed:,} dismissed, and no other." if dismissed else "None.")
     worst = sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
     named = [f"{found.severity} {found.rule} {found.id[:8]}" for found in worst[:_MOST_FINDINGS_NAMED]]
     more = f", and {len(worst) - len(named):,} more" * (len(worst) > len(named))
+    more += f"; {dismissed:,} dismissed" * bool(dismissed)
     tone: Tone = "fault" if worst[0].severity == "high" else "doubt" if worst[0].severity == "medium" else "plain"
     return RecapRow("Findings", ", ".join(named) + more, tone, most_lines=2)

@@ -35,6 +35,8 @@ class Story:
     """Why the lines are not what was asked for, if they are not."""
     recap: Recap
     """Of the whole session, whatever part of the story was asked for."""
+    findings_dismissed: int = 0
+    """How many more findings the session has, which `forensics dismiss` hides."""
 
 
 def scan_with_id(scan: Scan, id: str) -> Scan:
@@ -99,7 +101,8 @@ def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, f
     elif finding and not (full or grep):
         lines = narrow.around_finding(lines, finding.id)
     left_behind = _left_behind(whole, finding, launches) if finding else []
-    return Story(session, lines, len(whole), findings, finding, left_behind, remark, recap)
+    dismissed = sum(found.session_id == session.session_id for found in workings_of(scan).hidden_by_dismissal)
+    return Story(session, lines, len(whole), findings, finding, left_behind, remark, recap, dismissed)
 
 
 def _no_clock() -> tuple[int, timedelta]:

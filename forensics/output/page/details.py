@@ -1,6 +1,6 @@
 """The timelines and stories of some sessions, and the raw records that their findings cite."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -46,6 +46,7 @@ def details(
     for finding in findings:
         findings_of[finding.session_id].append(finding)
     sessions = {session.session_id: session for session in scan.sessions}
+    dismissed = Counter(finding.session_id for finding in workings_of(scan).hidden_by_dismissal)
     for warehouse in warehouses_of(scan, session_ids):
         logs_of: dict[str, list[StoredLog]] = defaultdict(list)
         for log in logs_in(warehouse, scan):
@@ -88,7 +89,7 @@ def details(
                     if cited.keys() >= {*proof}
                 },
                 _records(logs, _anchors(findings_of[session_id]), points, cited, disclosure),
-                page_rows(recaps[name], own),
+                page_rows(recaps[name], own, dismissed[session_id]),
             )
 
 

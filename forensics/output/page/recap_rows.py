@@ -13,7 +13,7 @@ PageRow = tuple[str, str, str, int | None]
 """Its label, its text, its tone, and the position in the story of the line that it rests on."""
 
 
-def page_rows(recap: Recap, findings: Sequence[Finding]) -> list[PageRow]:
+def page_rows(recap: Recap, findings: Sequence[Finding], dismissed: int) -> list[PageRow]:
     return [
         (
             row.label,
@@ -21,5 +21,5 @@ def page_rows(recap: Recap, findings: Sequence[Finding]) -> list[PageRow]:
             row.tone,
             row.record.position if row.record else None,
         )
-        for row in recap_rows(recap, findings)
+        for row in recap_rows(recap, findings, dismissed)
     ]

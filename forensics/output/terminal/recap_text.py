@@ -16,8 +16,8 @@ _LABEL = 12
 _NARROWEST, _WIDEST = 24, 140
 
 
-def print_recap(terminal: Terminal, recap: Recap, findings: Sequence[Finding]) -> None:
-    rows = recap_rows(recap, findings)
+def print_recap(terminal: Terminal, recap: Recap, findings: Sequence[Finding], dismissed: int) -> None:
+    rows = recap_rows(recap, findings, dismissed)
     paths = list(dict.fromkeys(row.record.path for row in rows if row.record))
     marks = {path: f"[{number}]" if len(paths) > 1 else "" for number, path in enumerate(paths, 1)}
     places = [_place(row, marks) for row in rows]

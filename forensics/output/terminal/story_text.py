@@ -35,6 +35,7 @@ def print_heading(terminal: Terminal, story: Story) -> None:
                     "run by a script" * (session.attended is False),
                     session.ending,
                     counted(len(story.findings), "finding"),
+                    f"{story.findings_dismissed:,} dismissed" * bool(story.findings_dismissed),
                 ],
             )
         )
