@@ -8,6 +8,8 @@ from constructed import Transcript, busy
 from helpers import LOST, LOST_TEXT, REJECTED, SAMPLES, only, run, scan_json, start, transcript_of
 
 import forensics
+from forensics.judging.rule import load_rules
+from forensics.output.causes import causes_of
 
 pytestmark = pytest.mark.usefixtures("warm_index")
 
@@ -65,6 +67,24 @@ def test_the_last_line_is_a_command_that_shows_the_worst_finding(tmp_path):
     with_lost_message("Use staging.").save(tmp_path / "my logs")
     command = shlex.split(run("scan", tmp_path / "my logs").out.splitlines()[-1].partition(": ")[2])
     assert command[:2] == ["forensics", "show"] and "Use staging.  [never delivered]" in run(*command[1:]).out
+
+
+def test_a_narrow_digest_wraps_a_cause_and_a_page_names_it_once(tmp_path, monkeypatch):
+    command = "python3 /opt/company/tools/agent/hooks/v2/scripts/shared/lib/bin/run/check_the_branch.py"
+    for _ in range(7):
+        with_failing_hook(command).save(tmp_path)
+    assert command in run("scan", tmp_path).out
+    at_a_terminal(monkeypatch, 80)
+    digest = run("scan", tmp_path).out
+    assert "7 times in 7 sessions" in digest and "from the user's set-up" in digest
+    title = only(causes_of(forensics.scan(tmp_path).findings)).title(load_rules()["hook-failed-open"])
+    assert title.count("Stop") == 1 and title.endswith("check_the_branch.py")
+
+
+def test_a_folder_of_exports_is_not_taken_for_an_empty_one(tmp_path):
+    (tmp_path / "team/ana").mkdir(parents=True)
+    (tmp_path / "team/ana/events.parquet").write_bytes(b"PAR1")
+    assert "holds exports, and no logs. `forensics sql" in run("scan", tmp_path / "team", code=2).err
 
 
 def test_a_long_lost_message_is_cut_in_the_digest_and_whole_in_the_story(tmp_path):

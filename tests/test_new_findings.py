@@ -40,12 +40,18 @@ def test_a_finding_is_known_by_any_of_its_ids_and_marks_are_kept_apart():
     assert not Seen.stored().covers(in_state(finding, ids=frozenset("ab")))
 
 
-@pytest.mark.parametrize("format", ["text", "markdown"])
-def test_what_was_only_counted_is_still_new(format, tmp_path, monkeypatch):
+def test_a_group_that_the_digest_has_told_is_seen_whole(tmp_path):
+    for number in range(9):
+        busy().queue("enqueue", f"Use plan{number}.").result().wait(60).resume().save(tmp_path)
+    assert "9 times in 9 sessions" in run("scan", tmp_path, "--new").out
+    assert "No new findings" in run("scan", tmp_path, "--new").out
+
+
+def test_what_was_only_counted_is_still_new(tmp_path, monkeypatch):
     monkeypatch.setattr(ci, "_SUMMARY_BYTES", 1000)
     for number in range(9):
         busy().queue("enqueue", f"Use plan{number}.").result().wait(60).resume().save(tmp_path)
-    first = run("scan", tmp_path, "--new", "--format", format)
+    first = run("scan", tmp_path, "--new", "--format", "markdown")
     printed = set(re.findall(r"plan\d", first.out))
     left = set(re.findall(r"plan\d", run("scan", tmp_path, "--new", "--limit", 0).out))
     assert printed and left and len(printed) + len(left) == len(printed | left) == 9

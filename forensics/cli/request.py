@@ -125,11 +125,11 @@ class Request:
             if files:
                 note(f"{usual.program}: {counted(files, 'file')} in {short_path(str(usual.folder))}")
             else:
-                empty.append(f"{short_path(str(usual.folder))} ({usual.program})")
+                empty.append(usual.program)
         if not self.paths and (kept := workings_of(scan).discovery.kept):
             note(f"Kept: {counted(len(kept), 'file')} in {short_path(str(kept_folder()))}")
         if empty:
-            note(f"There is nothing in {', '.join(empty)}.")
+            note(f"No logs of {', '.join(dict.fromkeys(empty))}.")
 
 
 def _thresholds(settings: list[str] | None) -> dict[str, dict[str, float]]:

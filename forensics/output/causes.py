@@ -81,7 +81,11 @@ class Cause:
         headlines = {proof_of(finding).headline for finding in self.findings}
         title = headlines.pop() if len(headlines) == 1 else rule.title
         is_named = not self.name or self.name in title or (title != rule.title and "{cause" in rule.headline)
-        return title if is_named else f"{title}: {self.name[:_LONGEST_NAME]}{'…' * (len(self.name) > _LONGEST_NAME)}"
+        first, _, rest = self.name.partition(" ")
+        name = rest if first in title.split() and self.name == self.example.cause else self.name
+        if len(name) > _LONGEST_NAME:  # two commands often differ only in the name of a file at their end
+            name = f"{name[: _LONGEST_NAME // 3]}…{name[-2 * _LONGEST_NAME // 3 :]}"
+        return title if is_named or not name else f"{title}: {name}"
 
 
 def causes_of(findings: Iterable[Finding]) -> list[Cause]:

@@ -1,5 +1,6 @@
 """The totals of what a scan read, skipped and could not read."""
 
+import glob
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
@@ -58,6 +59,8 @@ class Inputs:
             )
         if exports := [path for path in paths if os.path.isfile(os.path.join(path, "events.parquet"))]:
             return f"{exports[0]} is an export, and holds no logs. `forensics sql QUERY DIR` reads it."
+        if pools := [path for path in paths if glob.glob(os.path.join(glob.escape(path), "*", "events.parquet"))]:
+            return f"{pools[0]} holds exports, and no logs. `forensics sql causes DIR`, or any query, reads them."
         skipped = f" ({self.skipped:,} other files were skipped)" if self.skipped else ""
         advice = self.warnings[0] if self.warnings else what_is_read()
         return f"No logs were found in {', '.join(paths)}{skipped}. {advice}"

@@ -43,7 +43,7 @@ function fillDigest(first, rest) {
 }
 
 const causeOption = ({ title, findings: ids }) =>
-  el("option", { value: shortId({ id: ids[0] }) }, `${title.slice(0, 70)} (${ids.length})`);
+  el("option", { value: shortId({ id: ids[0] }) }, `${title} (${ids.length})`);
 
 if (data.causes.length) {
   fillDigest(data.causes.slice(0, CAUSES_IN_FULL), data.causes.slice(CAUSES_IN_FULL));

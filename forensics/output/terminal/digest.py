@@ -21,7 +21,7 @@ _FEW = 3
 _QUOTED_LINES = 4
 _PROBLEMS_SHOWN = 3
 _PATTERNS_OF_A_KIND = 2
-_LONGEST_CAUSE = 24
+_PARTS_TO_A_LINE = 3  # in a one-line entry, the name of the cause gets one of them
 _ONE_LINE_ENTRIES = 5
 _LINES_FOR_THE_REST = 2
 
@@ -40,7 +40,7 @@ class Digest:
         self._patterns = [] if only_new else scan_notes.patterns_in(scan, terminal.names, _PATTERNS_OF_A_KIND)
 
     def print(self) -> list[Finding]:
-        """Returns the findings that it has printed, as opposed to counted."""
+        """Returns the findings that it has told, alone or as a group. The `info` ones are a group, told by a count."""
         scan_notes.headline(self._terminal, self._scan, self._only_new)
         self._terminal.line()
         room = _SCREEN - 2 - self._terminal.height_of(partial(self._footer, has_entries=True))
@@ -49,9 +49,9 @@ class Digest:
             printed = self._notable
         else:
             left_out = self._entries(room)
-            printed = [cause.example for cause in self._causes[: len(self._causes) - len(left_out)]]
+            printed = [f for cause in self._causes[: len(self._causes) - len(left_out)] for f in cause.findings]
         self._footer(has_entries=not has_proofs)
-        return printed
+        return printed + [f for f in self._scan.findings if f.severity == "info" and f.rule not in self._asked_for]
 
     def _has_room_for_proofs(self, room: int) -> bool:
         count = len(self._notable)
@@ -84,22 +84,27 @@ class Digest:
 
     def _entry(self, cause: Cause) -> None:
         terminal, example, is_group = self._terminal, cause.example, len(cause.findings) > 1
-        title, extent = _title(cause), [cause.how_often, cause.reach] if is_group else []
-        terminal.line(*title, _rest_of_line(terminal, title, ", ".join(filter(None, extent))))
+        extent = ", ".join(filter(None, [cause.how_often, cause.reach])) * is_group
+        if _fits(terminal, title := _title(cause, terminal.columns), extent):
+            terminal.line(*title, _rest_of_line(terminal, title, extent))
+        else:
+            _line_or_two(terminal, title[:2], extent)
+            if cause.name:
+                terminal.paragraph(shortened(cause.name, 2 * terminal.columns), 2, most_lines=2)
         if is_group:
             shares = [cause.how_bad * (len(cause.severities) > 1), cause.how_sure, cause.blame]
             bars = self._weeks.bars(cause.findings)
             lead = [(f"  {bars}", "cyan")] * bool(bars)
-            terminal.line(*lead, _rest_of_line(terminal, lead, " · ".join(filter(None, shares))))
+            _line_or_two(terminal, lead, " · ".join(filter(None, shares)))
         latest = f"Latest{f' {example.severity}' * (len(cause.severities) > 1)}: " * is_group
         terminal.line((shortened(f"  {latest}{self._instance(example)}", terminal.columns), "dim"))
         terminal.paragraph(example.summary, 2, most_lines=3)
         if example.remedy:
-            terminal.paragraph(example.remedy, 2, "green", most_lines=2)
+            terminal.paragraph(example.remedy, 2, "green")
         terminal.line()
 
     def _one_line_entry(self, cause: Cause) -> None:
-        title, example = _title(cause), cause.example
+        title, example = _title(cause, self._terminal.columns // _PARTS_TO_A_LINE), cause.example
         if len(cause.findings) > 1:
             worst = f" ({cause.severities[example.severity]:,} {example.severity})" * (len(cause.severities) > 1)
             facts = [f"{len(cause.findings):,} times{worst}", cause.reach, cause.how_sure, f"such as {example.id[:8]}"]
@@ -166,9 +171,22 @@ class Digest:
         return seems_all_clear and self._rules[gap.rule].severity == "high" and (is_mostly_blind or gap.undecided > 0)
 
 
-def _title(cause: Cause) -> list[tuple[str, str]]:
-    severity, name = cause.example.severity, shortened(cause.name, _LONGEST_CAUSE)
+def _title(cause: Cause, longest_name: int) -> list[tuple[str, str]]:
+    severity, name = cause.example.severity, shortened(cause.name, longest_name)
     return [(f"{severity:8}", STYLES[severity]), (rule_label(cause.example), "bold"), (f": {name}" * bool(name), "")]
+
+
+def _fits(terminal: Terminal, start: Sequence[tuple[str, str]], text: str) -> bool:
+    return cell_len(printable("".join(part for part, _ in start) + (text and f"  {text}"))) <= terminal.columns
+
+
+def _line_or_two(terminal: Terminal, start: Sequence[tuple[str, str]], text: str) -> None:
+    if _fits(terminal, start, text):
+        terminal.line(*start, text and f"  {text}")
+        return
+    if start:
+        terminal.line(*start)
+    terminal.paragraph(text, 2)
 
 
 def _rest_of_line(terminal: Terminal, start: Sequence[tuple[str, str]], text: str) -> str:
