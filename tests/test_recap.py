@@ -4,7 +4,7 @@ import json
 
 import pytest
 from constructed import Transcript
-from helpers import SAMPLES, run
+from helpers import SAMPLES, run, write
 
 import forensics
 
@@ -67,7 +67,7 @@ def test_a_recap_tells_the_work_and_each_fact_leads_to_its_record(scan):
     ]
     assert {part.activity: part.seconds for part in recap.time} == {"away": 610, "tools": 37, "model": 10, "retries": 1}
     assert recap.time[0].longest.text == "Go on with the prices."
-    assert "1 command may have" in recap.limits[0]
+    assert "1 shell command may have changed files" in recap.limits[0]
 
 
 def test_what_is_not_the_work_does_not_stand_for_it(scan):
@@ -146,3 +146,108 @@ def test_a_script_is_told_from_a_person(logs):
 def test_a_phrase_that_is_nowhere_is_tried_word_by_word(logs):
     listed = run("sessions", logs, "--grep", "prices basket").out
     assert "worked" in listed and "green" not in listed and "No session has those words together" in listed
+
+
+def test_a_count_of_tokens_may_be_typed_as_the_list_prints_it(logs):
+    listed = run("sessions", logs, "--min-tokens", "0.09M").out
+    assert "worked" in listed and "green" not in listed
+    assert "500k" in run("sessions", logs, "--min-tokens", "many", code=2).err
+
+
+def test_each_word_that_was_searched_for_is_shown(tmp_path):
+    log = Transcript().prompt("Go.")
+    for command in ("pytest a", "pytest b", "pytest c", "git push origin"):
+        log.call(command=command).result()
+    listed = run("sessions", log.save(tmp_path), "--grep", "git push", "--grep", "pytest").out
+    assert "git push origin" in listed and "pytest a" in listed
+
+
+@pytest.mark.parametrize(
+    ("last_count", "output", "words"), [(10, None, "written is not recorded"), (900, 910, "at least 910 written")]
+)
+def test_a_count_that_is_too_small_for_its_text_is_not_stated(last_count, output, words, tmp_path):
+    log = Transcript().prompt("Explain.").reply("Some words. " * 100).prompt("Thanks.").reply()
+    log.records[-1]["message"]["usage"]["output_tokens"] = last_count
+    path = log.save(tmp_path)
+    assert forensics.show("last", path).recap.tokens.output == output
+    assert words in " ".join(run("show", "last", path, "--recap").out.split())
+    assert f"{2000 + (output or 0):,}+" in run("sessions", path).out
+
+
+def test_every_commit_of_a_call_counts_and_full_lists_every_file(tmp_path):
+    log = Transcript().prompt("Go.").call("Edit", file_path="/elsewhere/far.py").result()
+    paths = [f"src/module_{number}.py" for number in range(40)]
+    for path in paths:
+        edit(log, path)
+    log.call(command="git -C a commit -qm 'Mend the first'; git -C b commit -qm 'Mend the second'; ./heads")
+    log.result("1a2b3c4 Mend the first\n2b3c4d5 Mend the second\nnothing to commit")
+    saved = (
+        log.call(command="git commit -m Third; git -C b commit -qm Fourth; ls")
+        .result("[main 3c4d5e6] Third")
+        .save(tmp_path)
+    )
+    short, full = (" ".join(run("show", "last", saved, "--recap", *more).out.split()) for more in ((), ("--full",)))
+    assert "3 commits, the last" in short and "outcome of 1 `git commit` command is not shown" in short
+    assert "41 files: module_0.py" in short and "more (--full lists the paths)" in short
+    assert [word for word in full.split() if word.endswith(".py")] == [*paths, "/elsewhere/far.py"]
+
+
+def rollout(folder, thread, *payloads, **meta):
+    events = ("task_started", "task_complete", "user_message")
+    payloads = ({"type": "task_started", "turn_id": "t"}, *payloads, {"type": "task_complete", "turn_id": "t"})
+    records = [("session_meta", {"id": thread, **meta})]
+    records += [("event_msg" if payload["type"] in events else "response_item", payload) for payload in payloads]
+    return write(
+        folder / f"rollout-{thread}.jsonl",
+        [
+            {"timestamp": f"2026-10-04T12:00:{second:02}Z", "type": kind, "payload": payload}
+            for second, (kind, payload) in enumerate(records)
+        ],
+    )
+
+
+def said(text):
+    return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+
+
+@pytest.mark.parametrize(
+    ("exit_code", "printed", "pushes"),
+    [(0, "   0a1b2c3..1a2b3c4  main -> main", ["0a1b2c3..1a2b3c4 main -> main"]), (1, "error: failed to push", [])],
+)
+def test_a_push_that_outlasts_its_call_is_settled_by_its_end(exit_code, printed, pushes, tmp_path):
+    def exchange(id, name, arguments, output):
+        yield {"type": "function_call", "call_id": id, "name": name, "arguments": json.dumps(arguments)}
+        yield {"type": "function_call_output", "call_id": id, "output": output}
+
+    running = "Process running with session ID 41\nOutput:\n[main 1a2b3c4] Fix\n"
+    ended = f"Process exited with code {exit_code}\nOutput:\n{printed}\n"
+    path = rollout(
+        tmp_path,
+        "pusher",
+        *exchange("a", "exec_command", {"cmd": "git commit -m Fix && git push"}, running),
+        *exchange("b", "write_stdin", {"session_id": 41, "chars": "", "yield_time_ms": 1000}, ended),
+    )
+    story = forensics.show("last", path)
+    assert [push.text for push in story.recap.pushes] == pushes and [made.line for made in story.recap.commits] == [4]
+    assert "git push" not in " ".join(story.recap.limits) and story.lines[-1].text == "wait for process 41"
+
+
+def test_a_subagent_is_found_by_its_id_and_its_task_is_not_its_reply(tmp_path):
+    task = json.dumps({"author": "/root", "recipient": "/root/a", "content": "Review it."}, separators=(",", ":"))
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": "parent"}}}
+    story = forensics.show(
+        "0123abcd", rollout(tmp_path, "0123abcd-ef", said(task), said("It is sound."), source=source)
+    )
+    recap = story.recap
+    assert (story.session.session_id, [prompt.text for prompt in recap.prompts]) == ("parent", ["Review it."])
+    assert (recap.last_reply.text, recap.last_reply.line) == ("It is sound.", 4)
+    assert (recap.time[0].activity, recap.time[0].seconds) == ("subagents", 3)
+
+
+def test_a_turn_that_closed_with_no_reply_did_not_finish(tmp_path):
+    recap = forensics.show("last", rollout(tmp_path, "quiet", {"type": "user_message", "message": "Go."})).recap
+    assert (recap.ending, recap.last_step.line) == ("no reply", 4)
+
+
+def test_a_log_that_stops_short_is_not_called_open(tmp_path):
+    assert "ends mid-turn" in run("sessions", Transcript().prompt("Go.").call().save(tmp_path)).out

@@ -122,7 +122,7 @@ def test_a_finding_that_the_settings_hide_can_still_be_shown(home):
         (["show", "feedface", LOST], "No session's or finding's id begins with 'feedface'"),
         (["show", "", LOST, REJECTED], "Give more of the id"),
         (["show", "last", LOST, "--around", "25:61"], "'25:61' is not a time"),
-        (["show", "last", LOST, "--project", "elsewhere"], "No session is left"),
+        (["show", "last", LOST, "--project", "elsewhere"], "No session matches"),
         (["show", LOST, LOST], "is a path, and an id must come first"),
         (
             ["evidence", "last", SAMPLES / "message-lost/fires/one-of-two-lost", "--out", "e.zip"],

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -5,6 +6,7 @@ from forensics.cli import common
 from forensics.cli.common import TextOrJson, option
 from forensics.cli.output import emit
 from forensics.cli.request import SETTINGS, Request, with_request
+from forensics.errors import ForensicsError
 from forensics.model.results import public_fields
 from forensics.support.ci_jobs import safe_if_in_a_job
 from forensics.support.text import counted
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from forensics.story.listing import Search
 
 _LISTED_AS_TEXT = 20
+_MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
 
 
 @with_request("paths", "project", "since", "until", *SETTINGS, "no_cache")
@@ -35,7 +38,9 @@ def sessions(
         option("--by", help="Who ran them. A plain list that is too long leaves scripts out."),
     ] = None,
     min_minutes: Annotated[float, option("--min-minutes", metavar="N", help="Only those at least this long.")] = 0,
-    min_tokens: Annotated[int, option("--min-tokens", metavar="N", help="Only those that used this many.")] = 0,
+    min_tokens: Annotated[
+        str, option("--min-tokens", metavar="N", help="Only those that used this many, as in 500k or 10M.")
+    ] = "0",
     sort: Annotated[
         Literal["newest", "length", "tokens", "tests"], option("--sort", help="What comes first. Default: newest.")
     ] = "newest",
@@ -54,8 +59,8 @@ def sessions(
     """
     from forensics.story.listing import Search, list_sessions
 
+    search = Search(grep or (), wrote, tests or (), by or "anyone", min_minutes, _token_count(min_tokens), sort)
     scan = request.scan()
-    search = Search(grep or (), wrote, tests or (), by or "anyone", min_minutes, min_tokens, sort)
     if format == "text":
         _print(request, scan, search, _LISTED_AS_TEXT if limit is None else limit, may_hide_scripts=by is None)
         return
@@ -64,6 +69,13 @@ def sessions(
     entries, _ = list_sessions(scan, search, limit or 0)
     common.warn_of_problems(scan, [entry.session_id for entry in entries])
     emit(to_json(public_fields(entries), indent=True))
+
+
+def _token_count(typed: str) -> int:
+    """In any form that the list prints."""
+    if not (match := re.fullmatch(r"(\d{1,18}(?:\.\d+)?)([kmb]?)\+?", typed.replace(",", "").strip().lower())):
+        raise ForensicsError(f"--min-tokens takes a number such as 20000, 500k or 1.5M, and not {typed!r}.")
+    return round(float(match[1]) * _MULTIPLES[match[2]])
 
 
 def _print(request: Request, scan: "Scan", search: "Search", limit: int, may_hide_scripts: bool) -> None:

@@ -20,7 +20,7 @@ def show(
         str | None, option("--around", metavar="WHEN", help="Only what happened near then, as in 14:05.")
     ] = None,
     grep: Annotated[str | None, option("--grep", metavar="WORD", help="Only the lines that have this in them.")] = None,
-    full: Annotated[bool, option("--full", help="Fold nothing, and shorten nothing.")] = False,
+    full: Annotated[bool, option("--full", help="Fold and shorten nothing, and list every changed file.")] = False,
     recap: Annotated[bool, option("--recap", help="Only the recap: changes, tests, time and tokens.")] = False,
     format: TextOrJson = "text",
 ) -> None:
@@ -38,8 +38,8 @@ def show(
     from forensics.scanning.scan import workings_of
     from forensics.story.show import scan_with_id, tell
 
-    if recap and (around or grep or full):
-        raise ForensicsError("--recap is of the whole session, so it cannot be used with --around, --grep or --full.")
+    if recap and (around or grep):
+        raise ForensicsError("--recap is of the whole session, so it cannot be used with --around or --grep.")
     scan = scan_with_id(request.scan(focus=id), id)
     story = safe_if_in_a_job(tell(scan, id, around, grep, full))
     common.warn_of_problems(scan, [story.session.session_id])
@@ -50,12 +50,14 @@ def show(
         terminal = common.terminal_for(scan, console)
         print_heading(terminal, story)
         if recap:
-            print_recap(terminal, story.recap, story.findings, story.findings_dismissed)
+            if story.remark:
+                terminal.paragraph(story.remark, style="yellow")
+            print_recap(terminal, story.recap, story.findings, story.findings_dismissed, full)
             return
         print_story(terminal, story, workings_of(scan).rules, grep, full)
         if not (story.finding or around or grep):
             terminal.line()
-            print_recap(terminal, story.recap, story.findings, story.findings_dismissed)
+            print_recap(terminal, story.recap, story.findings, story.findings_dismissed, full)
         if story.finding:
             terminal.line()
             request.hints(scan).offer_evidence(terminal, story.finding)

@@ -43,9 +43,12 @@ class Tokens:
     input: int
     """Read by the model, from the cache or not. Each request reads the whole conversation again."""
     cached: int
-    output: int
+    output: int | None
+    """None if the log's counts are too small for the text that was written."""
     of_subagents: int
     """The part of `input` and `output` together that subagents used."""
+    is_undercounted: bool
+    """Some reply's count is too small for its text, so more than `output` was written."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,10 @@ class TurnCost:
 @dataclass(frozen=True)
 class Recap:
     prompts: tuple[Fact, ...]
-    """The start of each message that reached the model from a person, or from the script that ran the session."""
+    """The start of each message that reached the model from a person, or from the script that ran the session.
+
+    Where only subagents' logs are present, the task that each was given.
+    """
     ending: str
     last_step: Fact | None
     files: tuple[Fact, ...]

@@ -146,7 +146,7 @@ class Session:
     first_prompt: str | None
     """The start of the first thing that a person sent."""
     ending: str
-    """`finished`, `stopped`, `cut off` or `still open`."""
+    """`finished`, `no reply`, `stopped`, `cut off`, or `still open` if the log ends mid-turn."""
     attended: bool | None
     """Whether a person was there; None if no log shows."""
     owner: str | None

@@ -22,9 +22,13 @@ WHERE (kind IN ('reply', 'tool_called') OR (starts_with(kind, 'message_') AND na
     AND regexp_matches(nfc_normalize(coalesce(full_text, text)), regexp_escape(nfc_normalize($1)), 'i')
 """
 _WORK = """
-SELECT session_id, tests, nullif(tokens, 0)
+SELECT session_id, tests, nullif(tokens, 0), coalesce(is_undercounted, false)
 FROM _test_states
-LEFT JOIN (SELECT session_id, sum(input::HUGEINT + output) AS tokens FROM _token_use GROUP BY ALL) USING (session_id)
+LEFT JOIN (
+    SELECT session_id, sum(input::HUGEINT + output) AS tokens, bool_or(is_undercounted) AS is_undercounted
+    FROM _token_use
+    GROUP BY ALL
+) USING (session_id)
 """
 _DRIVE = re.compile(r"[A-Za-z]:/")
 
@@ -38,6 +42,8 @@ class SessionEntry(Session):
     """From its first record to its last."""
     tokens: int | None
     """Read and written, subagents included."""
+    is_undercounted: bool
+    """Its logs do not record all the tokens that were written, so it used more than `tokens`."""
     tests: str
     """`passed`, `failed`, `stale`, `unknown` or `never run`."""
 
@@ -73,7 +79,9 @@ def list_sessions(scan: Scan, search: Search, limit: int) -> tuple[list[SessionE
     search = _checked(search, limit)
     sessions = newest_first(session for session in scan.sessions if session.attended in _ATTENDANCE[search.by])
     for word in search.grep:
-        ids = {id for (id,) in _select(scan, sessions, ["events"], _MENTIONING, word.encode(errors="replace").decode())}
+        ids = {
+            id for (id,) in select_from(scan, sessions, ["events"], _MENTIONING, word.encode(errors="replace").decode())
+        }
         sessions = [session for session in sessions if session.session_id in ids]
     edits = _edits_of(scan, sessions, search.wrote) if search.wrote else {}
     sessions = [session for session in sessions if not search.wrote or session.session_id in edits]
@@ -105,7 +113,9 @@ def _meets(entry: SessionEntry, search: Search) -> bool:
     return is_big_enough and (not search.tests or entry.tests in search.tests)
 
 
-def _select(scan: Scan, sessions: list[Session], tables: list[str], sql: str, *values: str) -> list[tuple[Any, ...]]:
+def select_from(
+    scan: Scan, sessions: list[Session], tables: list[str], sql: str, *values: str
+) -> list[tuple[Any, ...]]:
     from forensics.query.sql import database  # late, so that a scan of unchanged logs imports no DuckDB
 
     with database(replace(scan, sessions=sessions), tables) as connection:
@@ -113,16 +123,24 @@ def _select(scan: Scan, sessions: list[Session], tables: list[str], sql: str, *v
 
 
 def _entries(scan: Scan, sessions: list[Session]) -> list[SessionEntry]:
-    work = {id: row for id, *row in _select(scan, sessions, ["_test_states", "_token_use"], _WORK)}
+    work = {id: row for id, *row in select_from(scan, sessions, ["_test_states", "_token_use"], _WORK)}
     found: dict[str, list[Finding]] = defaultdict(list)
     for finding in scan.findings:
         found[finding.session_id].append(finding)
     entries = []
     for session in sessions:
-        tests, tokens = work.get(session.session_id, ("unknown", None))
+        tests, tokens, is_undercounted = work.get(session.session_id, ("unknown", None, False))
         findings, seconds = tuple(found[session.session_id]), _seconds(session)
         entries.append(
-            SessionEntry(**vars(session), findings=findings, matches=(), seconds=seconds, tokens=tokens, tests=tests)
+            SessionEntry(
+                **vars(session),
+                findings=findings,
+                matches=(),
+                seconds=seconds,
+                tokens=tokens,
+                is_undercounted=is_undercounted,
+                tests=tests,
+            )
         )
     return entries
 
@@ -137,7 +155,7 @@ def _edits_of(scan: Scan, sessions: list[Session], file: str) -> dict[str, set[s
     """By session, the calls that changed a file whose path ends in `file`."""
     projects = {session.session_id: session.project or "" for session in sessions}
     ending, edits = "/" + _with_slashes(file).removeprefix("./").lstrip("/"), defaultdict(set)
-    for session_id, call_id, path in _select(
+    for session_id, call_id, path in select_from(
         scan, sessions, ["changes"], "SELECT session_id, call_id, path FROM changes"
     ):
         whole = _with_slashes(path).removeprefix("./")

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
@@ -35,6 +35,23 @@ _QUERIES = {
         ORDER BY time, event_id
     """,
     "tokens": "SELECT * REPLACE (epoch_ms(time) AS time) FROM _token_use",
+    "end": """
+        SELECT session_id, agent, epoch_ms(time) AS time, path, line
+        FROM events
+        JOIN sources USING (source_id)
+        WHERE kind = 'turn_ended'
+        QUALIFY row_number() OVER (
+            PARTITION BY session_id ORDER BY agent IS NULL DESC, time DESC NULLS LAST, event_id DESC
+        ) = 1
+    """,
+    "subagents' tasks": """
+        SELECT session_id, text, epoch_ms(time) AS time, path, line
+        FROM events
+        JOIN sources USING (source_id)
+        WHERE kind = 'message_delivered' AND agent IS NOT NULL AND text <> ''
+        QUALIFY event_id = min(event_id) OVER (PARTITION BY session_id, agent)
+        ORDER BY time, event_id
+    """,
     "records": """
         SELECT session_id, event_id, id, epoch_ms(time) AS time, path, line
         FROM events
@@ -84,9 +101,9 @@ class _Recapper:
         files, later = self._files(), set(self._session["changed_since"])
         replies = [line for line in self._main if line.kind == "reply" and line.outcome != "placeholder"]
         return Recap(
-            prompts=tuple(map(self._said, self._prompts)),
+            prompts=tuple(map(self._said, self._prompts)) or self._subagents_tasks(),
             ending=self._session["ending"],
-            last_step=self._said(self._main[-1]) if self._main else None,
+            last_step=self._last_step(),
             files=tuple(file for file, _ in files),
             commits=self._git("commit"),
             pushes=self._git("push"),
@@ -107,6 +124,21 @@ class _Recapper:
         text = call_text(line.text, self._session["project"]) if line.kind == "call" else gist_of(line)
         text = truncated(text.strip(), most) if most else text.strip()
         return Fact(text, line.time, line.path, line.line, line.position)
+
+    def _subagents_tasks(self) -> tuple[Fact, ...]:
+        rows = self.rows["subagents' tasks"] if all(line.agent for line in self.lines) else []
+        return tuple(Fact(row["text"], iso(row["time"]), row["path"], row["line"], None) for row in rows)
+
+    def _last_step(self) -> Fact | None:
+        """The story's last line, cited at the record that closed its turn if there is one."""
+        if not self._main:
+            return None
+        step = self._said(last := self._main[-1])
+        for end in self.rows["end"] if self._session["ending"] != "still open" else ():
+            time = iso(end["time"])
+            if time and last.time and time >= last.time and bool(end["agent"]) == bool(last.agent):
+                return replace(step, time=time, path=end["path"], line=end["line"])
+        return step
 
     def _recorded(self, text: str, event_id: int) -> Fact:
         record = self._records[event_id]
@@ -143,7 +175,9 @@ class _Recapper:
         uses = self.rows["tokens"]
         read, cached, written = (sum(use[column] for use in uses) for column in ("input", "cached", "output"))
         of_subagents = sum(use["input"] + use["output"] for use in uses if use["is_subagents"])
-        return Tokens(read, cached, written, of_subagents) if read or written else None
+        is_undercounted = any(use["is_undercounted"] for use in uses)
+        output = None if is_undercounted and not written else written
+        return Tokens(read, cached, output, of_subagents, is_undercounted) if read or written else None
 
     def _costliest_turns(self) -> tuple[TurnCost, ...]:
         """A subagent's log is placed among the prompts by the clock. A log without one has only its order."""
@@ -165,9 +199,9 @@ class _Recapper:
         if "tools" not in shows:
             yield "These logs hold no tool calls, so no changes and no test runs."
         if writers := sum(map(seems_to_write_files, commands)):
-            yield f"Files that shell commands wrote are not listed, and {counted(writers, 'command')} may have."
+            yield f"{counted(writers, 'shell command')} may have changed files. Such changes are not listed."
         elif commands:
-            yield "Files that shell commands wrote are not listed."
+            yield "If a shell command changed a file, that is not listed."
         if not all(row["is_confirmed"] for row in self.rows["changes"]):
             yield "The log leaves results out, so a change that is listed may have failed."
         for action, count in Counter(row["action"] for row in self.rows["git"] if row["detail"]).items():

@@ -13,9 +13,10 @@ Tone = Literal["plain", "good", "doubt", "fault"]
 
 _ENDINGS: dict[str, tuple[str, Tone]] = {
     "finished": ("The last turn finished.", "plain"),
+    "no reply": ("The last turn was closed with no reply.", "doubt"),
     "stopped": ("The last turn was stopped.", "doubt"),
     "cut off": ("The last turn was cut off.", "fault"),
-    "still open": ("The last turn has no end in the log.", "doubt"),
+    "still open": ("The log ends in the middle of a turn.", "doubt"),
 }
 _VERDICTS: dict[str, tuple[str, Tone]] = {
     "passed": ("Passed", "good"),
@@ -23,7 +24,7 @@ _VERDICTS: dict[str, tuple[str, Tone]] = {
     "unknown": ("Outcome unknown", "doubt"),
 }
 _ACTIVITIES = {"permission": "permission prompts", "questions": "questions to you", "away": "waiting for a prompt"}
-_MOST_FILES_NAMED = 30
+_SEVERITY_TONES: dict[str, Tone] = {"high": "fault", "medium": "doubt"}
 _MOST_FINDINGS_NAMED = 3
 
 
@@ -34,6 +35,8 @@ class RecapRow(NamedTuple):
     tone: Tone = "plain"
     record: Fact | None = None
     most_lines: int = 1
+    files: Sequence[Fact] = ()
+    """Those that the text lists, after a colon."""
 
 
 def recap_rows(recap: Recap, findings: Sequence[Finding], dismissed: int = 0) -> list[RecapRow]:
@@ -47,7 +50,7 @@ def recap_rows(recap: Recap, findings: Sequence[Finding], dismissed: int = 0) ->
         RecapRow("Last reply", reply.text, record=reply, most_lines=3) if reply else RecapRow("Last reply", "None."),
         *_time(recap),
         *_tokens(recap),
-        _findings(findings, dismissed),
+        *_findings(findings, dismissed),
         *([RecapRow("Not shown", " ".join(recap.limits), most_lines=9)] if recap.limits else []),
     ]
     return [row._replace(text=" ".join(row.text.split())) for row in rows]
@@ -64,17 +67,17 @@ def _asked(prompts: Sequence[Fact]) -> Iterator[RecapRow]:
 
 def _changes(recap: Recap) -> Iterator[RecapRow]:
     if files := recap.files:
-        yield RecapRow("Changed", f"{counted(len(files), 'file')}: {_names(files)}", record=files[-1], most_lines=2)
+        yield RecapRow("Changed", f"{counted(len(files), 'file')}: {_names(files)}", "plain", files[-1], 3, files)
     else:
         yield RecapRow("Changed", "No file was edited or written.")
-    for label, made in (("Commits", recap.commits), ("Pushes", recap.pushes)):
+    for label, noun, made in (("Commits", "commit", recap.commits), ("Pushes", "push", recap.pushes)):
         if made:
             last = f"{', the last' * (len(made) > 1)}: {made[-1].text}" if made[-1].text else ""
-            yield RecapRow(label, f"{len(made):,}{last}", record=made[-1])
+            yield RecapRow(label, f"{len(made):,} {label.lower() if len(made) > 1 else noun}{last}", record=made[-1])
 
 
 def _names(files: Sequence[Fact]) -> str:
-    return ", ".join(file.text for file in files[:_MOST_FILES_NAMED]) + ", …" * (len(files) > _MOST_FILES_NAMED)
+    return ", ".join(file.text for file in files)
 
 
 def _tests(recap: Recap) -> Iterator[RecapRow]:
@@ -83,16 +86,17 @@ def _tests(recap: Recap) -> Iterator[RecapRow]:
         yield RecapRow("Tests", reason, "doubt" if recap.files else "plain")
         return
     verdict, tone = _VERDICTS[last.verdict]
+    text = f"{verdict}: {last.output.text}".removesuffix(": ")
     if last.output.text.startswith("Exit code"):
-        verdict += ", by its exit code alone"
-    yield RecapRow("Tests", f"{verdict}: {last.output.text}".removesuffix(": "), tone, last.output)
+        text = f"{verdict}: {last.output.text.lower()}, with no test summary"
+    yield RecapRow("Tests", text, tone, last.output)
     counts = Counter(check.verdict for check in recap.checks)
     tally = ", ".join(f"{counts[word]:,} {word}" for word in _VERDICTS if counts[word])
     which = f"Last of {len(recap.checks):,} runs ({tally})" if len(recap.checks) > 1 else "The only run"
     yield RecapRow("", f"{which}: {last.command.text}", record=last.command)
     if files := recap.changed_since:
         text = f"{counted(len(files), 'file')} changed since the tests last ran: {_names(files)}"
-        yield RecapRow("", text, "doubt", files[-1])
+        yield RecapRow("", text, "doubt", files[-1], 2, files)
 
 
 def _time(recap: Recap) -> Iterator[RecapRow]:
@@ -111,18 +115,24 @@ def _tokens(recap: Recap) -> Iterator[RecapRow]:
     cached = f" ({abbreviated(tokens.cached)} from the cache)" * bool(tokens.cached)
     read = f"{abbreviated(tokens.input)} read{cached}, " * bool(tokens.input)
     subagents = f"; subagents used {abbreviated(tokens.of_subagents)} of these" * bool(tokens.of_subagents)
-    yield RecapRow("Tokens", f"{read}{abbreviated(tokens.output)} written{subagents}", most_lines=2)
+    if tokens.output is None:
+        text = f"{read.removesuffix(', ')}{subagents}. The number written is not recorded."
+    else:
+        text = f"{read}{'at least ' * tokens.is_undercounted}{abbreviated(tokens.output)} written{subagents}"
+    yield RecapRow("Tokens", text, most_lines=3)
     for number, turn in enumerate(recap.costliest_turns[:2] if len(recap.prompts) > 1 else ()):
         text = f"{abbreviated(turn.tokens)} for: {turn.prompt.text}"
         yield RecapRow("" if number else "Costliest", text, record=turn.prompt)
 
 
-def _findings(findings: Sequence[Finding], dismissed: int) -> RecapRow:
+def _findings(findings: Sequence[Finding], dismissed: int) -> Iterator[RecapRow]:
+    """A row for each severity, so that each has its own tone."""
     if not findings:
-        return RecapRow("Findings", f"{dismissed:,} dismissed, and no other." if dismissed else "None.")
-    worst = sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
-    named = [f"{found.severity} {found.rule} {found.id[:8]}" for found in worst[:_MOST_FINDINGS_NAMED]]
-    more = f", and {len(worst) - len(named):,} more" * (len(worst) > len(named))
-    more += f"; {dismissed:,} dismissed" * bool(dismissed)
-    tone: Tone = "fault" if worst[0].severity == "high" else "doubt" if worst[0].severity == "medium" else "plain"
-    return RecapRow("Findings", ", ".join(named) + more, tone, most_lines=2)
+        yield RecapRow("Findings", f"{dismissed:,} dismissed, and no other." if dismissed else "None.")
+    for number, severity in enumerate(sorted({found.severity for found in findings}, key=SEVERITIES.index)):
+        named = [f"{found.rule} {found.id[:8]}" for found in findings if found.severity == severity]
+        more = f", and {len(named) - _MOST_FINDINGS_NAMED:,} more" * (len(named) > _MOST_FINDINGS_NAMED)
+        text = f"{severity} {', '.join(named[:_MOST_FINDINGS_NAMED])}{more}"
+        yield RecapRow("" if number else "Findings", text, _SEVERITY_TONES.get(severity, "plain"), most_lines=3)
+    if findings and dismissed:
+        yield RecapRow("", f"{dismissed:,} dismissed")

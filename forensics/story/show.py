@@ -11,12 +11,13 @@ from forensics.model.results import Finding, Session, is_known_as, proof_of
 from forensics.scanning.scan import Scan, run_scan, workings_of
 from forensics.story import narrow
 from forensics.story.lines import Line, stories_in
-from forensics.story.listing import newest_first
+from forensics.story.listing import newest_first, select_from
 from forensics.story.recap import recaps_in
 from forensics.support.times import duration
 from forensics.support.typed_times import on_the_local_clock
 
 _NEAR_ENOUGH = timedelta(minutes=10)
+_SHORTEST_SUBAGENT_ID = 6
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,21 @@ def _subject_of(scan: Scan, id: str) -> tuple[Session, Finding | None] | None:
         return by_id[id], None
     matches: list[tuple[Session, Finding | None]] = [(s, None) for s in scan.sessions if s.session_id.startswith(id)]
     matches += [(by_id[finding.session_id], finding) for finding in scan.findings if is_known_as(finding, id)]
+    matches = matches or [(by_id[parent], None) for parent in _sessions_with_subagent(scan, id)]
     if len(matches) > 1:
         some = ", ".join(f"{f.id} ({f.rule})" if f else f"{s.session_id} (a session)" for s, f in matches[:5])
         raise ForensicsError(f"{len(matches)} ids begin with {id!r}: {some}. Give more of the id.")
     return matches[0] if matches and id else None
+
+
+def _sessions_with_subagent(scan: Scan, id: str) -> list[str]:
+    """A subagent's log is named for its own id. Only the sessions that have such a file are searched."""
+    units = workings_of(scan).unit_of_session
+    likely = [s for s in scan.sessions if any(id in os.path.basename(file.path) for file in units[s.session_id])]
+    if len(id) < _SHORTEST_SUBAGENT_ID or not likely:
+        return []
+    sql = "SELECT DISTINCT session_id FROM events WHERE starts_with(agent, $1) ORDER BY ALL"
+    return [parent for (parent,) in select_from(scan, likely, ["events"], sql, id.removeprefix("agent-"))]
 
 
 def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, full: bool) -> Story:
@@ -77,7 +89,7 @@ def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, f
     when = None if around is None else on_the_local_clock(around)
     if not (subject := _subject_of(scan, id)):
         raise ForensicsError(
-            "No session is left after the filters."
+            "No session matches the filters."
             if id == "last"
             else f"{id} is a path, and an id must come first, as in `forensics show last PATH`."
             if os.path.exists(id)
@@ -91,6 +103,8 @@ def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, f
         launches = {row["task_id"]: row["call_id"] for row in warehouse.select("SELECT task_id, call_id FROM tasks")}
     lines = [line for line in whole if narrow.mentions(line, grep)] if grep else whole if full else narrow.folded(whole)
     remark = f"Nothing that was said or run in this session has {grep!r} in it." if grep and not lines else None
+    if id != "last" and not finding and not session.session_id.startswith(id):
+        remark = remark or f"{id} is a subagent of this session."
     if whole and all(line.agent for line in whole):
         remark = remark or "Only its subagents' logs are here. The session's own log was deleted, or was not scanned."
     if when is not None and lines:

@@ -41,7 +41,10 @@ WHERE agent IS NULL AND called_at IS NOT NULL AND result_at IS NOT NULL
 _SUBAGENTS_TURNS = """
 SELECT session_id, epoch_ms(min(time)) AS start, epoch_ms(max(time)) AS end
 FROM events
-WHERE agent IS NOT NULL AND time IS NOT NULL AND kind IN ('reply', 'tool_called', 'tool_result')
+WHERE agent IS NOT NULL AND time IS NOT NULL AND (
+    kind IN ('reply', 'tool_called', 'tool_result', 'turn_started')
+    OR (kind = 'turn_ended' AND status = 'completed' AND turn IS NOT NULL)
+)
 GROUP BY session_id, log_id, agent, turn
 """
 _BOUNDS = "SELECT session_id, epoch_ms(min(time)) AS start, epoch_ms(max(time)) AS end FROM events GROUP BY ALL"

@@ -91,3 +91,8 @@ def words_for(line: Line) -> Words:
 def gist_of(line: Line) -> str:
     """Its text without a program's own wrapping, which would push a person's words out of sight."""
     return as_typed(line.text or "") if line.speaker == "person" else line.text or ""
+
+
+def ending_in_words(ending: str) -> str:
+    """A log cannot show that its session is still open, only that it stops short."""
+    return "ends mid-turn" if ending == "still open" else ending

@@ -25,6 +25,11 @@ accounts AS (
         if(last_step IS NULL, NULL, {'time': coalesce(step.time, 'epoch'), 'log': -logs.log_id}) AS lateness,
         CASE
             WHEN last_step IN (SELECT last_step FROM _dead_turns) THEN 'cut off'
+            WHEN last_end > last_step AND last_end IN (
+                SELECT ended FROM _quiet_turns
+                WHERE coalesce(author, 'person') = 'person'
+                    AND (is_marked_unanswered OR list_contains(shows, 'history'))
+            ) THEN 'no reply'
             WHEN last_end > last_step THEN
                 CASE ending.status WHEN 'completed' THEN 'finished' WHEN 'failed' THEN 'cut off' ELSE 'stopped' END
             WHEN step.kind = 'reply' AND step.text IS NOT NULL AND NOT list_contains(shows, 'turn_results')
@@ -53,7 +58,8 @@ SELECT
     arg_min(model, log_id) AS model, -- The latest model.
     list_sort(list_distinct(list(format))) AS formats, -- The formats of its logs.
     arg_min(prompt, (has_only_commands, log_id)) AS first_prompt, -- The first thing that a person sent.
-    coalesce(arg_max(ending, lateness), 'finished') AS ending, -- `finished`, `stopped`, `cut off` or `still open`.
+    coalesce(arg_max(ending, lateness), 'finished') AS ending, -- `finished`, `no reply`, `stopped`, `cut off`, or
+        -- `still open` if the log ends mid-turn.
     -- Where a program does not say how it was started, a conversation shows that somebody read the answers.
     bool_or(coalesce(attended, nullif(entrypoint IS NULL AND prompts > 1 AND NOT list_contains(shows, 'turn_results'),
         false))) FILTER (agent IS NULL) AS attended -- Whether a person was there; NULL if no log shows.

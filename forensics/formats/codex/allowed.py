@@ -3,7 +3,7 @@
 from forensics.formats.codex.clients import INTERACTIVE, UNATTENDED
 from forensics.formats.codex.errors import OUT_OF_RETRIES
 from forensics.formats.codex.stored_calls import CALLS, RESULTS
-from forensics.formats.codex.stored_thread import OWN_PROMPTS, PASSED_OVER
+from forensics.formats.codex.stored_thread import FROM_AN_AGENT, OWN_PROMPTS, PASSED_OVER
 from forensics.formats.codex.tools import FAILURES, REFUSALS, SCRIPT_HEADERS, TOOLS
 from forensics.formats.shared.allow_list import AllowList
 from forensics.model.values import words
@@ -49,7 +49,7 @@ ALLOW_LIST = AllowList(
         r"(?:api_?[kK]ey|project|organization)_?[sS]pend_?[lL]imit_?[eE]xceeded",
     ],
     phrases=[
-        *(*FAILURES, *REFUSALS, *SCRIPT_HEADERS),
+        *(*FAILURES, *REFUSALS, *SCRIPT_HEADERS, FROM_AN_AGENT),
         "You've hit your usage limit",
         "Your access token could not be refreshed",
         "because your refresh token was revoked.",

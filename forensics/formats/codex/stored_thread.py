@@ -10,10 +10,12 @@ from forensics.formats.shared.tracker import SYSTEM, UNKNOWN_AUTHOR, Author, Mes
 from forensics.formats.shared.turns import add_notice, name_turns
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
-from forensics.model.values import Json, mapping, number, prose, string, words
+from forensics.model.values import Json, embedded, mapping, number, prose, string, words
 
 OWN_PROMPTS = ("<codex_internal_context", "<goal_context")
 """With these Codex starts a turn by itself, to go on with a goal."""
+FROM_AN_AGENT = '{"author":"/root'
+"""Older versions store a message between agents as JSON in a reply, as if the model that got it had written it."""
 PASSED_OVER = words("""
     agent_message agent_reasoning agent_reasoning_raw_content context_compacted entered_review_mode exited_review_mode
     thread_name_updated thread_settings_applied thread_goal_updated web_search_end view_image_tool_call ghost_snapshot
@@ -73,7 +75,10 @@ class StoredThread:
             self._add_message(place, place.record_id, prose(item.get("content")), SYSTEM)
         elif kind == "message":
             text = prose(item.get("content"))
-            if item.get("role") == "assistant":
+            if item.get("role") == "assistant" and text.startswith(FROM_AN_AGENT):
+                self._reply = None
+                self._add_message(place, place.record_id, string(embedded(text).get("content")) or text, SYSTEM)
+            elif item.get("role") == "assistant":
                 add_reply_text(self.log, place, self._ensure_reply(place), text)
                 self._owes_reply = self._owes_reply and not text.strip()
             elif item.get("role") == "user" and text.startswith(OWN_PROMPTS):

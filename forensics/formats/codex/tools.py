@@ -4,7 +4,7 @@ import re
 
 from forensics.formats.shared.tools import Toolbox, add_result, patched_files
 from forensics.formats.shared.verdicts import Printed
-from forensics.model.events import Event, Log
+from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
 from forensics.model.values import Json, digest, embedded, mapping, number, sequence, string
 
@@ -41,6 +41,7 @@ def add_stored_call(log: Log, place: Place, call_id: str, item: Json, reply_id: 
     tool, given = string(item.get("name")) or built_in, item.get("arguments") or item.get("input")
     arguments = embedded(given) or mapping(item.get("action")) or {"input": None if given == "{}" else given}
     call = TOOLS.add_call(log, place, call_id, tool, _with_command_as_text(arguments), reply_id)
+    call.text = _awaited(tool, arguments) or call.text
     if tool == SCRIPT and (script := call.text):
         effects = {TOOLS.effects.get(name, "other") for name in _TOOL_IN_SCRIPT.findall(script)}
         call.status = effects.pop() if len(effects) == 1 else "run"
@@ -51,6 +52,19 @@ def add_stored_call(log: Log, place: Place, call_id: str, item: Json, reply_id: 
         else:
             call.text = _strings(_COMMAND_IN_SCRIPT, script) or script
     return call
+
+
+def _awaited(tool: str, arguments: Json) -> str | None:
+    """What a call waits for. Its other arguments are limits, which as bare numbers say nothing."""
+    if tool == "write_stdin" and (process := arguments.get("session_id")) is not None:
+        typed = string(arguments.get("chars"))
+        return f"type {typed[:SHORT_TEXT]!r} into process {process}" if typed else f"wait for process {process}"
+    if tool == "wait" and (cell := arguments.get("cell_id")) is not None:
+        return f"{'stop' if arguments.get('terminate') is True else 'wait for'} script {cell}"
+    if tool == "wait_agent":
+        agents = filter(None, map(string, sequence(arguments.get("targets") or arguments.get("ids"))))
+        return f"wait for {', '.join(agents) or 'a subagent'}"
+    return None
 
 
 def add_stored_result(log: Log, place: Place, call_id: str, output: str, has_failed: bool) -> Event:

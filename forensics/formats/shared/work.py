@@ -6,6 +6,7 @@ call that writes to a file, call that reads it    likewise
 """
 
 import re
+from collections.abc import Sequence
 
 from forensics.formats.shared.commands import reach_of_part
 from forensics.formats.shared.runners import SCRIPT, Runner
@@ -162,6 +163,7 @@ def _go_on_with_a_check(log: Log, reader: Event, place: Place, printed: Printed)
     if exit_code is None:
         _await_the_rest(log, call, [*names, *running_as], text)
     else:
+        _settle_git(log, call, place, parts, whole)
         for name in names:
             del log.unfinished_checks[name]
 
@@ -175,17 +177,34 @@ def _add_check(log: Log, place: Place, call: Event, parts: list[Part], verdict: 
     check.detail = "stashed" if stashes and _GIT.match(stashes[-1]) else None
 
 
-def _note_git(log: Log, call: Event, place: Place, parts: list[Part], printed: Printed) -> None:
-    actions = {git[1]: index for index, part in enumerate(parts) if (git := _GIT.match(part.words))}
-    actions.pop("stash", None)
-    text = _FETCHED.sub("", plain_text(printed)) if actions else ""
-    for action, index in actions.items():
-        lines = _GIT_SUCCEEDED[action].findall(text)
-        if action == "commit" and not lines:  # a quiet commit is often followed by `git log --oneline`
-            lines = [logged[1] for logged in _LOGGED_COMMIT.finditer(text) if logged[2] in (call.text or "")][:1]
-        for line in lines:
+def _note_git(
+    log: Log, call: Event, place: Place, parts: list[Part], printed: Printed, noted: Sequence[Event] = ()
+) -> None:
+    """`noted` is what an earlier part of the same output showed."""
+    for action, success in _GIT_SUCCEEDED.items():
+        indexes = [index for index, part in enumerate(parts) if (git := _GIT.match(part.words)) and git[1] == action]
+        text = _FETCHED.sub("", plain_text(printed)) if indexes else ""
+        lines = success.findall(text)
+        if action == "commit" and len(lines) < len(indexes):  # a quiet commit is often followed by `git log --oneline`
+            logged = {
+                found[1][:7]: found[1] for found in _LOGGED_COMMIT.finditer(text) if found[2] in (call.text or "")
+            }
+            lines += [line for hash, line in logged.items() if hash not in "".join(lines)][: len(indexes) - len(lines)]
+        for line in lines[sum(event.status == action for event in noted) :]:
             log.add(place, "git_ran", call.id, status=action, text=" ".join(line.split())[:SHORT_TEXT])
-        has_failed = printed.exit_code and not parts[index].after
-        if not (lines or has_failed or _GIT_DID_NOTHING.search(text)):
-            is_sure = printed.exit_code == 0 and decides_exit_code(parts, index)
-            log.add(place, "git_ran", call.id, status=action).detail = None if is_sure else "unconfirmed"
+        for index in () if _GIT_DID_NOTHING.search(text) else indexes[len(lines) :]:
+            if not printed.exit_code or parts[index].after:
+                # Where some printed a line, there is no telling which of them did not.
+                is_sure = printed.exit_code == 0 and all(
+                    decides_exit_code(parts, n) for n in (indexes if lines else [index])
+                )
+                log.add(place, "git_ran", call.id, status=action).detail = None if is_sure else "unconfirmed"
+
+
+def _settle_git(log: Log, call: Event, place: Place, parts: list[Part], whole: Printed) -> None:
+    """For a command that outlasted its call: its end takes the place of what was unconfirmed."""
+    if any(_GIT.match(part.words) for part in parts):
+        earlier = [event for event in log.events if event.kind == "git_ran" and event.id == call.id]
+        unconfirmed = {id(event) for event in earlier if event.detail}
+        log.events[:] = [event for event in log.events if id(event) not in unconfirmed]
+        _note_git(log, call, place, parts, whole, [event for event in earlier if not event.detail])

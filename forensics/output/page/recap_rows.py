@@ -17,7 +17,7 @@ def page_rows(recap: Recap, findings: Sequence[Finding], dismissed: int) -> list
     return [
         (
             row.label,
-            truncated(row.text, row.most_lines * _CHARACTERS_IN_A_LINE),
+            row.text if row.files else truncated(row.text, row.most_lines * _CHARACTERS_IN_A_LINE),
             row.tone,
             row.record.position if row.record else None,
         )

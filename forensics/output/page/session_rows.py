@@ -12,6 +12,7 @@ from forensics.model.values import Json
 from forensics.output.names import Names
 from forensics.redaction.disclosure import Disclosure
 from forensics.scanning.scan import Scan, workings_of
+from forensics.story.wording import ending_in_words
 from forensics.support.platforms import shell_command
 from forensics.support.text import truncated
 
@@ -39,7 +40,7 @@ class SessionRows:
             "started": session.started,
             "ended": session.ended,
             "prompt": session.first_prompt,
-            "ending": session.ending,
+            "ending": ending_in_words(session.ending),
             "findings": self._shown[session_id],
             "hidden": self._found[session_id] - self._shown[session_id],
             "quoted_logs": shell_command(logs or ["PATH"]),

@@ -11,6 +11,7 @@ from forensics.output.terminal.story_text import print_line
 from forensics.output.terminal.writer import STYLES, Terminal, shortened
 from forensics.story.listing import Search, SessionEntry
 from forensics.story.narrow import mentions
+from forensics.story.wording import ending_in_words
 from forensics.support.text import abbreviated, counted, printable
 from forensics.support.times import DATE, MINUTE, duration, local, local_zone
 
@@ -18,6 +19,7 @@ _HEADINGS = ("Session", "Last active", "Length", "Tokens", "Ending", "Tests", "F
 _STYLES = {
     "finished": "dim",
     "cut off": "yellow",
+    "no reply": "yellow",
     "passed": "green",
     "failed": "bold red",
     "stale": "yellow",
@@ -45,6 +47,8 @@ def print_sessions(
             f"The {'newest' if search.sort == 'newest' else 'first'} {len(entries):,} of {count}; --limit 0 lists all"
         )
     terminal.paragraph(f"{count}. {local_zone(entry.ended for entry in entries)}".rstrip(), style="dim")
+    if any(entry.tokens and entry.is_undercounted for entry in entries):
+        terminal.paragraph("+ The tokens written are not recorded, or only some are.", style="dim")
     if remark:
         terminal.paragraph(remark, style="yellow")
 
@@ -88,8 +92,8 @@ def _cells(terminal: Terminal, entry: SessionEntry) -> list[Cell]:
         (terminal.names.session(entry.session_id), "bold"),
         (local(entry.ended, MINUTE), ""),
         ("" if entry.seconds is None else duration(entry.seconds * 1000), ""),
-        (abbreviated(entry.tokens) if entry.tokens else "", ""),
-        (entry.ending, _STYLES.get(entry.ending, "")),
+        (abbreviated(entry.tokens) + "+" * entry.is_undercounted if entry.tokens else "", ""),
+        (ending_in_words(entry.ending), _STYLES.get(entry.ending, "")),
         (entry.tests, _STYLES.get(entry.tests, "")),
         _findings(entry),
         # The end of a path is what tells it from others.
@@ -106,12 +110,18 @@ def _findings(entry: SessionEntry) -> Cell:
 
 
 def _print_matches(terminal: Terminal, entry: SessionEntry, words: Sequence[str]) -> None:
-    """The person's own words come first, since the question is often whether they arrived."""
-    chosen = sorted(entry.matches, key=lambda line: (line.kind != "message", line.kind != "prompt"))[:_MATCHES_SHOWN]
+    """The person's own words come first, since the question is often whether they arrived. Each word gets a line."""
+    ranked = sorted(entry.matches, key=lambda line: (line.kind != "message", line.kind != "prompt"))
+    word_of: dict[int, str] = {}
+    for word in words:
+        if found := [line for line in ranked if mentions(line, word)]:
+            word_of.setdefault(min(found, key=lambda line: line.position in word_of).position, word)
+    chosen = sorted(ranked, key=lambda line: line.position not in word_of)[: max(_MATCHES_SHOWN, len(word_of))]
     day = local(entry.ended, DATE)
     for line in sorted(chosen, key=lambda line: line.position):
         if (new_day := local(line.time, DATE)) not in ("", day):
             terminal.line((f"    on {(day := new_day)}:", "dim"))
-        print_line(terminal, line, entry, next((word for word in words if mentions(line, word)), None), indent=4)
+        marked = word_of.get(line.position) or next((word for word in words if mentions(line, word)), None)
+        print_line(terminal, line, entry, marked, indent=4)
     if more := len(entry.matches) - len(chosen):
         terminal.line((f"    … and {more:,} more", "dim"))

@@ -11,7 +11,7 @@ from forensics.output.terminal.writer import STYLES, Terminal, shortened
 from forensics.story.call_text import call_text
 from forensics.story.lines import Line
 from forensics.story.show import Story
-from forensics.story.wording import gist_of, words_for
+from forensics.story.wording import ending_in_words, gist_of, words_for
 from forensics.support.text import counted
 from forensics.support.times import local, local_zone
 
@@ -33,7 +33,7 @@ def print_heading(terminal: Terminal, story: Story) -> None:
                 [
                     *facts,
                     "run by a script" * (session.attended is False),
-                    session.ending,
+                    ending_in_words(session.ending),
                     counted(len(story.findings), "finding"),
                     f"{story.findings_dismissed:,} dismissed" * bool(story.findings_dismissed),
                 ],
