@@ -240,7 +240,7 @@ def test_a_subagent_is_found_by_its_id_and_its_task_is_not_its_reply(tmp_path):
     )
     recap = story.recap
     assert (story.session.session_id, [prompt.text for prompt in recap.prompts]) == ("parent", ["Review it."])
-    assert (recap.last_reply.text, recap.last_reply.line) == ("It is sound.", 4)
+    assert (recap.last_reply.text, recap.last_reply.line, recap.ending) == ("It is sound.", 4, "unknown")
     assert (recap.time[0].activity, recap.time[0].seconds) == ("subagents", 3)
 
 

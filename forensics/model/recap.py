@@ -66,6 +66,7 @@ class Recap:
     Where only subagents' logs are present, the task that each was given.
     """
     ending: str
+    """As the session's, or `unknown` if only its subagents' logs are present."""
     last_step: Fact | None
     files: tuple[Fact, ...]
     """Each file that changed, from the project's root, at its last change. Those outside the project come last."""

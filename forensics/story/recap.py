@@ -36,13 +36,11 @@ _QUERIES = {
     """,
     "tokens": "SELECT * REPLACE (epoch_ms(time) AS time) FROM _token_use",
     "end": """
-        SELECT session_id, agent, epoch_ms(time) AS time, path, line
+        SELECT session_id, epoch_ms(time) AS time, path, line
         FROM events
         JOIN sources USING (source_id)
-        WHERE kind = 'turn_ended'
-        QUALIFY row_number() OVER (
-            PARTITION BY session_id ORDER BY agent IS NULL DESC, time DESC NULLS LAST, event_id DESC
-        ) = 1
+        WHERE kind = 'turn_ended' AND agent IS NULL
+        QUALIFY row_number() OVER (PARTITION BY session_id ORDER BY time DESC NULLS LAST, event_id DESC) = 1
     """,
     "subagents' tasks": """
         SELECT session_id, text, epoch_ms(time) AS time, path, line
@@ -94,6 +92,7 @@ class _Recapper:
         self._records = {row["event_id"]: row for row in self.rows["records"]}
         self._calls = {line.id: line for line in self.lines if line.kind == "call"}
         self._main = [line for line in self.lines if line.agent is None] or list(self.lines)
+        self._has_only_subagents = bool(self.lines) and all(line.agent for line in self.lines)
         self._prompts = list(_prompts_among(self._main))
 
     def recap(self, stretches: Sequence[Stretch] | None) -> Recap:
@@ -102,7 +101,7 @@ class _Recapper:
         replies = [line for line in self._main if line.kind == "reply" and line.outcome != "placeholder"]
         return Recap(
             prompts=tuple(map(self._said, self._prompts)) or self._subagents_tasks(),
-            ending=self._session["ending"],
+            ending="unknown" if self._has_only_subagents else self._session["ending"],
             last_step=self._last_step(),
             files=tuple(file for file, _ in files),
             commits=self._git("commit"),
@@ -126,7 +125,7 @@ class _Recapper:
         return Fact(text, line.time, line.path, line.line, line.position)
 
     def _subagents_tasks(self) -> tuple[Fact, ...]:
-        rows = self.rows["subagents' tasks"] if all(line.agent for line in self.lines) else []
+        rows = self.rows["subagents' tasks"] if self._has_only_subagents else []
         return tuple(Fact(row["text"], iso(row["time"]), row["path"], row["line"], None) for row in rows)
 
     def _last_step(self) -> Fact | None:
@@ -136,7 +135,7 @@ class _Recapper:
         step = self._said(last := self._main[-1])
         for end in self.rows["end"] if self._session["ending"] != "still open" else ():
             time = iso(end["time"])
-            if time and last.time and time >= last.time and bool(end["agent"]) == bool(last.agent):
+            if time and last.time and time >= last.time:
                 return replace(step, time=time, path=end["path"], line=end["line"])
         return step
 
@@ -194,7 +193,7 @@ class _Recapper:
     def _limits(self) -> Iterator[str]:
         shows, calls = self._session["shows"], self._calls.values()
         commands = [line.text or "" for line in calls if line.effect == "run" and line.outcome != "denied"]
-        if self.lines and all(line.agent for line in self.lines):
+        if self._has_only_subagents:
             yield "Only its subagents' logs are here."
         if "tools" not in shows:
             yield "These logs hold no tool calls, so no changes and no test runs."

@@ -17,6 +17,7 @@ _ENDINGS: dict[str, tuple[str, Tone]] = {
     "stopped": ("The last turn was stopped.", "doubt"),
     "cut off": ("The last turn was cut off.", "fault"),
     "still open": ("The log ends in the middle of a turn.", "doubt"),
+    "unknown": ("Not known without the session's own log.", "plain"),
 }
 _VERDICTS: dict[str, tuple[str, Tone]] = {
     "passed": ("Passed", "good"),
