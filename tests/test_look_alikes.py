@@ -4,6 +4,8 @@ import pytest
 from constructed import Transcript, busy
 from helpers import found, only
 
+import forensics
+
 pytestmark = pytest.mark.usefixtures("warm_index")
 
 LIMIT = "You've hit your limit · resets 3pm"
@@ -66,6 +68,20 @@ def test_a_hook_that_watches_every_event_or_a_list_of_tasks_guards_nothing(tool,
     log = hook_fails(Transcript().send("Deploy.").call(tool), "PreToolUse").result()
     log = hook_fails(log, "PostToolUse") if also_after else log
     assert set(severities(log.reply(), "hook-failed-open", tmp_path)) == expected
+
+
+@pytest.mark.parametrize(("prompt", "expected"), [("Deploy.", "high"), ("Why {error}?", "low")])
+def test_a_hooks_error_that_the_person_quotes_is_no_news(prompt, expected, tmp_path):
+    error = "hook.sh: line 3: checker: command not found"
+    log = hook_fails(Transcript().prompt("Hello.", entrypoint="cli").reply().send(prompt.format(error=error)).call(), "PreToolUse")
+    log.records[-1]["attachment"]["stderr"] = error
+    assert severities(log.result().reply(), "hook-failed-open", tmp_path) == [expected]
+
+
+def test_a_first_prompt_that_only_left_the_queue_does_not_show_a_script(tmp_path):
+    log = Transcript().queue("dequeue").prompt("Tidy the docs.").reply()
+    log.records = [{key: value for key, value in record.items() if key != "entrypoint"} for record in log.records]
+    assert only(forensics.scan(log.save(tmp_path)).sessions).attended is None
 
 
 @pytest.mark.parametrize(("has_open_sibling", "expected"), [(False, ["low"]), (True, [])])

@@ -1,7 +1,8 @@
 """Fingerprints of the code and the rules that a stored result depends on. A wheel and a clone give the same ones."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,8 @@ from forensics.version import __version__
 def readers_stamp() -> str:
     stages = ("model", "sources", "formats", "ingest", "store")
     files = [PACKAGE / "support/times.py", PACKAGE / "scanning/units.py", PACKAGE / "scanning/work.py"]
-    return _of_files(PACKAGE, files + [file for stage in stages for file in (PACKAGE / stage).rglob("*.py")])
+    found = (file for stage in stages for file in _code_and_tables_in(PACKAGE / stage))
+    return _of_files(PACKAGE, [*files, *found])
 
 
 @cache
@@ -31,6 +33,12 @@ def rules_stamp(rules: Sequence[Rule]) -> str:
 
 def fingerprint(parts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(parts).encode(errors="backslashreplace")).hexdigest()[:24]
+
+
+def _code_and_tables_in(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        yield from (Path(parent, name) for name in names if name.endswith((".py", ".toml")))
 
 
 def _of_files(folder: Path, files: Iterable[Path]) -> str:

@@ -16,6 +16,7 @@ look_alikes = [
     "A hook that was cancelled by a Stop.",
     "A hook whose failure leads to a permission prompt, or blocks the prompt.",
     "A hook that guards nothing, such as one whose command also runs after the tool. That is `low`.",
+    "A hook whose error the person quotes in a prompt. That is `low`.",
 ]
 references = [
     "https://github.com/anthropics/claude-code/issues/81458",
@@ -34,6 +35,12 @@ SELECT
         ELSE 'hidden_effects'
     END AS harm,
     [touch(effect, NULL)] AS touched,
+    -- A person who pasted the hook's error into a prompt knows of it.
+    EXISTS (
+        FROM messages AS m
+        WHERE m.session_id = h.session_id AND m.author = 'person' AND len(said) >= 20
+            AND contains(m.text, right(said, 40))
+    ) AS on_screen,
     concat(hook_event, ' ', command) AS same_cause,
     [same_cause] AS incident,
     hook_event,
@@ -49,5 +56,5 @@ SELECT
         WHEN exit_code = 127 THEN 'Its command was not found. Install it or mend its path, or remove the hook.'
     END AS remedy,
     [cite('failed', event_id, 'the hook failed without blocking')] AS evidence
-FROM _hook_failures
+FROM _hook_failures AS h
 WHERE how <> 'advised'

@@ -22,7 +22,7 @@ seconds = 60  # a restart that comes sooner was most likely meant to get rid of 
 at_once_seconds = 10  # a turn that closes sooner was most likely refused
 */
 WITH prompts AS (
-    SELECT log_id, turn, arg_min(m.text, settled) AS text
+    SELECT log_id, turn, arg_min(m.text, settled) AS text, max(time) AS prompted_at
     FROM messages AS m
     JOIN events ON event_id = settled
     WHERE author = 'person' AND fate = 'delivered'
@@ -38,7 +38,7 @@ SELECT
     own_id(t.session_id, turn_id) AS subject,
     ended IS NOT NULL AS was_closed,
     -- A turn that closes at once most likely showed an error that was not logged.
-    seconds_between(started_at, ended_at) < $at_once_seconds AS is_slight,
+    seconds_between(prompted_at, ended_at) < $at_once_seconds AS is_slight,
     CASE
         WHEN is_marked_unanswered AND is_slight IS NOT TRUE THEN 'proven'
         WHEN was_closed OR next.event_id IS NOT NULL THEN 'suspected'
@@ -48,7 +48,7 @@ SELECT
     true AS on_screen,
     named('The prompt', prompts.text) AS prompt,
     if(was_closed,
-        concat('The turn was closed as complete', ' after ' || duration(seconds_between(started_at, ended_at))),
+        concat('The turn was closed as complete', ' after ' || duration(seconds_between(prompted_at, ended_at))),
         concat('The session was reopened', ' ' || duration(seconds_between(started_at, next.time)) || ' later')
     ) AS sequel,
     if(was_closed, 'An error may have been shown and not logged, or the model told to say nothing.',
@@ -56,7 +56,7 @@ SELECT
     started AS searched_from,
     coalesce(ended, next.event_id) AS searched_to,
     [
-        cite('prompted', started, 'the prompt began a turn'),
+        cite('prompted', started, 'a turn began for the prompt'),
         cite('empty reply', empty_reply, 'the model wrote nothing that could be shown'),
         cite('no answer', searched_to, if(was_closed, 'the turn was closed', 'a new process began'))
     ] AS evidence

@@ -25,7 +25,7 @@ references."https://github.com/anthropics/claude-code/issues/84272" = """reports
 references."https://github.com/anthropics/claude-code/issues/67239" = ""
 
 [settings]
-hung_seconds = 600  # a call that a person waited behind for this long is no accident of logging
+hung_seconds = 600  # a call with no result counts as hung if a typed message waited this long for it
 */
 WITH unexplained AS (
     SELECT u.*, started, typed IS NOT NULL AND seconds_between(u.called_at, sequel_at) > $hung_seconds

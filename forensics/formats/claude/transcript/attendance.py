@@ -27,7 +27,7 @@ def was_attended(log: Log, queue: QueueRecords, has_a_persons_mark: bool) -> boo
         return True if "queue" in log.shows or len(prompts) > 1 else None
     if len(prompts) == 1:
         # Before entry points were named, an editor looked like a script that sends its prompt as blocks.
-        return None if not log.entrypoint and None in queue.texts else False
+        return None if not log.entrypoint and (None in queue.texts or not queue.texts) else False
     return None if log.entrypoint == _PRINT_MODE else True
 
 
