@@ -73,7 +73,9 @@ def test_a_hook_that_watches_every_event_or_a_list_of_tasks_guards_nothing(tool,
 @pytest.mark.parametrize(("prompt", "expected"), [("Deploy.", "high"), ("Why {error}?", "low")])
 def test_a_hooks_error_that_the_person_quotes_is_no_news(prompt, expected, tmp_path):
     error = "hook.sh: line 3: checker: command not found"
-    log = hook_fails(Transcript().prompt("Hello.", entrypoint="cli").reply().send(prompt.format(error=error)).call(), "PreToolUse")
+    log = hook_fails(
+        Transcript().prompt("Hello.", entrypoint="cli").reply().send(prompt.format(error=error)).call(), "PreToolUse"
+    )
     log.records[-1]["attachment"]["stderr"] = error
     assert severities(log.result().reply(), "hook-failed-open", tmp_path) == [expected]
 

@@ -30,6 +30,7 @@ _FOLDERS = (
 PROGRAMS: dict[str, Program] = {
     program.name: program for program in (import_module(f"forensics.formats.{name}").PROGRAM for name in _FOLDERS)
 }
+_WITH_COMPANIONS = [program for program in PROGRAMS.values() if program.companion_of]
 
 
 @cache
@@ -66,7 +67,10 @@ def plain_bug_forms(engine: str) -> Json:
 
 
 def companion_of(location: str) -> str | None:
-    return next(filter(None, (program.companion_of(location) for program in PROGRAMS.values())), None)
+    for program in _WITH_COMPANIONS:
+        if program.companion_of and (companion := program.companion_of(location)):
+            return companion
+    return None
 
 
 def as_typed(message: str) -> str:
@@ -83,6 +87,7 @@ def folders_without_logs() -> set[str]:
     return {name for program in PROGRAMS.values() for name in program.folders_without_logs}
 
 
+@cache
 def record_keys() -> frozenset[str]:
     """`dir` is the capture's, which is the same for every program."""
     return frozenset({"dir", *(key for program in PROGRAMS.values() for key in program.record_keys)})

@@ -13,7 +13,10 @@ def coverage(rules: Iterable[Rule], sessions: Sequence[Session]) -> list[Coverag
     kinds = Counter((session.engine, checks_of(session).shows) for session in sessions)
     undecided: Counter[str] = Counter()
     for session in sessions:
-        undecided.update({name: tally.undecided for name, tally in checks_of(session).tallies.items()})
+        for name, tallies in checks_of(session).tallies_by_release.items():
+            for tally in tallies.values():
+                if tally.undecided:
+                    undecided[name] += tally.undecided
     return [_of(rule, kinds, undecided[rule.name]) for rule in rules]
 
 

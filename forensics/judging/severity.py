@@ -5,10 +5,12 @@ after. `docs/writing-rules.md` lists the columns that it reads.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from forensics.formats.shared.commands import REACHES, Reach, reach_of_command
 from forensics.model.results import SEVERITIES, Severity
+
+if TYPE_CHECKING:
+    from forensics.formats.shared.commands import Reach
 
 Harm = Literal["dropped", "false_belief", "hidden_effects", "unfinished", "waste", "nuisance", "harmless"]
 
@@ -23,8 +25,9 @@ HARMS: dict[Harm, tuple[Severity, str]] = {
 }
 """For each kind of harm: the worst that it can be, and what it is."""
 
-_BY_REACH: dict[Reach, Severity] = {"lasting": "high", "unknown": "medium", "rebuildable": "low", "nothing": "low"}
-_REACH_BY_EFFECT: dict[str, Reach] = {"write": "lasting", "read": "nothing", "wait": "nothing", "ask": "nothing"}
+_BY_REACH: "dict[Reach, Severity]" = {"lasting": "high", "unknown": "medium", "rebuildable": "low", "nothing": "low"}
+"""The furthest reach first."""
+_REACH_BY_EFFECT: "dict[str, Reach]" = {"write": "lasting", "read": "nothing", "wait": "nothing", "ask": "nothing"}
 _SECONDS_WORTH_TELLING = 120
 
 
@@ -48,11 +51,13 @@ def weigh(harm: Harm, facts: Mapping[str, Any], is_proven: bool, attended: bool 
     return max(ceilings, key=SEVERITIES.index)
 
 
-def _reach(calls: Iterable[Mapping[str, str | None] | None]) -> Reach:
-    return min((_reach_of_call(**call) for call in calls if call), key=REACHES.index, default="nothing")
+def _reach(calls: Iterable[Mapping[str, str | None] | None]) -> "Reach":
+    return min((_reach_of_call(**call) for call in calls if call), key=list(_BY_REACH).index, default="nothing")
 
 
-def _reach_of_call(effect: str | None, target: str | None) -> Reach:
+def _reach_of_call(effect: str | None, target: str | None) -> "Reach":
+    from forensics.formats.shared.commands import reach_of_command  # late: its patterns are slow to compile
+
     if effect == "run" and target:
         return reach_of_command(target)
     return _REACH_BY_EFFECT.get(effect or "read", "unknown")

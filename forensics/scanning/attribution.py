@@ -13,6 +13,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from forensics.formats.registry import PROGRAMS
 from forensics.model.results import Finding, Session
@@ -42,19 +43,21 @@ _WORKTREE_BESIDE = re.compile(rf"(.+?)(?:{_SLASH}\.\w+{_SLASH}|{_SLASH}\.|[-.])w
 
 def attributed_sessions(sessions: Sequence[Session], units: Mapping[str, Unit], are_own: bool) -> list[Session]:
     """`are_own` says that the logs are from this user's usual folders, wherever those are."""
-    folders = {s.session_id: re.sub(r"[\\!]", "/", units[s.session_id][0].path).rpartition("/")[0] for s in sessions}
     home = os.path.expanduser("~").replace("\\", "/")
+    folders = {
+        s.session_id: units[s.session_id][0].path.replace("\\", "/").replace("!", "/").rpartition("/")[0]
+        for s in sessions
+    }
     owners = {} if are_own else _owners(set(folders.values()), home)
     repository = repositories(session.project for session in sessions if session.project)
 
-    def owner(session: Session) -> str | None:
-        folder = folders[session.session_id]
-        if are_own:
-            return base_name(home)
-        own = base_name(home) if f"{folder}/".startswith(f"{home}/") else None
-        return owners.get(folder) or _login_in_both(session.project, folder) or own
+    @cache
+    def attribution(folder: str, project: str | None) -> dict[str, str | None]:
+        own = base_name(home) if are_own or f"{folder}/".startswith(f"{home}/") else None
+        owner = own if are_own else owners.get(folder) or _login_in_both(project, folder) or own
+        return {"owner": owner, "repository": repository.get(project or "")}
 
-    return [replace(s, owner=owner(s), repository=repository.get(s.project or "")) for s in sessions]
+    return [Session(**vars(s) | attribution(folders[s.session_id], s.project)) for s in sessions]
 
 
 def attributed_findings(findings: Iterable[Finding], sessions: Iterable[Session]) -> list[Finding]:

@@ -69,22 +69,25 @@ class Plan:
                 if progress:
                     progress(done, total)
         changed = [file for file, parts in self._parts_of.items() if file.stamp and not self._changed.isdisjoint(parts)]
-        self._index.add_outlines([(file, _stamp_of([file]), self._outline(file)) for file in changed])
+        self._index.add_outlines([(file, _stamp_of((file,)), self._outline(file)) for file in changed])
 
     @property
     def sessions(self) -> list[Session]:
         return [session for reading in self.readings.values() for session in self.judgements[reading.rows.key].sessions]
 
     def _add_files(self, discovery: Discovery, files: Sequence[Source]) -> None:
+        outlines = self._index.outlines({file.path: _stamp_of((file,)) for file in files if file.stamp})
         for file in files:
-            outline = self._index.outline(file, _stamp_of([file])) if file.stamp else None
-            if outline is None:
+            if (outline := outlines.get(file.path)) is None:
                 parts = preview(file)
                 if parts is None:
                     self._add_files(discovery, discovery.unpack(file))
                     continue
                 outline = [(part.part, part.size, part.stamp, Ties(frozenset(keys))) for part, keys in parts]
-            ties = {file._replace(part=part, size=size, stamp=stamp): tie for part, size, stamp, tie in outline}
+            ties = {
+                Source(file.path, file.location, size, stamp, part, file.archive): tie
+                for part, size, stamp, tie in outline
+            }
             self._parts_of[file] = list(ties)
             self.ties |= ties
 
@@ -98,10 +101,14 @@ class Plan:
             if (wanted := self._wanted) is not None:
                 units = [unit for unit in units if unit in self.readings or any(source in wanted for source in unit)]
             self.readings = {unit: self.readings[unit] for unit in units if unit in self.readings}
-            for unit in units:
-                is_wanted = unit not in self.readings and unit not in self._without_rows and _is_stamped(unit)
-                if is_wanted and (reading := self._index.reading(_stamp_of(unit))):
-                    learned |= self._accept(unit, reading)
+            sought = {
+                _stamp_of(unit): unit
+                for unit in units
+                if unit not in self.readings and unit not in self._without_rows and _is_stamped(unit)
+            }
+            for stamp, reading in self._index.readings(list(sought)).items():
+                if reading:
+                    learned |= self._accept(sought[stamp], reading)
             if not learned:
                 self._index.manifest.release()
                 self.readings = {unit: self.readings[unit] for unit in units if unit in self.readings}
@@ -110,12 +117,13 @@ class Plan:
     def _judge_from_index(self, jobs: int | None) -> list[Unit]:
         """Returns the units whose rows turn out to be missing, which must be read after all."""
         unjudged = {}
-        for unit, reading in self.readings.items():
-            if (key := reading.rows.key) not in self.judgements:
-                if stored := self._index.judgement(key, self._rules_stamp) if reading.session_ids else Judgement():
-                    self.judgements[key] = stored
-                else:
-                    unjudged[unit] = reading
+        sought = {r.rows.key: (unit, r) for unit, r in self.readings.items() if r.rows.key not in self.judgements}
+        in_index = self._index.judgements(list(sought), self._rules_stamp)
+        for key, (unit, reading) in sought.items():
+            if stored := in_index.get(key) if reading.session_ids else Judgement():
+                self.judgements[key] = stored
+            else:
+                unjudged[unit] = reading
         self._index.manifest.release()
         with self._index.segments_of([reading.rows.key for reading in unjudged.values()]) as paths:
             held = {unit: (r, paths[r.rows.key]) for unit, r in unjudged.items() if r.rows.key in paths}
@@ -123,6 +131,7 @@ class Plan:
             for _, judgements in run_locally(task, list(held), jobs, reads_logs=False):
                 self.judgements |= judgements
                 self._index.add_judgements(dict(judgements), self._rules_stamp)
+                self._index.drop_old_judgements(judgements)
         missing = [unit for unit in unjudged if unit not in held]
         for unit in missing:
             self._without_rows.add(unit)
@@ -153,8 +162,8 @@ class Plan:
         """Returns whether it showed a tie that was not known."""
         self.readings[unit], learned = reading, False
         for source, account in zip(unit, reading.accounts, strict=True):
-            ties = account.ties._replace(keys=account.ties.keys | self.ties[source].keys)
-            if ties != self.ties[source]:
+            known = self.ties[source]
+            if account.ties != known and (ties := account.ties._replace(keys=account.ties.keys | known.keys)) != known:
                 self.ties[source], learned = ties, True
                 self._changed.add(source)
         return learned
@@ -186,5 +195,5 @@ def _is_stamped(unit: Unit) -> bool:
     return all(source.stamp for source in unit)
 
 
-def _stamp_of(sources: Sequence[Source]) -> str:
-    return fingerprint([readers_stamp(), *(f"{source.name}\0{source.stamp}" for source in sources)])
+def _stamp_of(sources: Unit) -> str:
+    return fingerprint([readers_stamp(), *[f"{source.name}\0{source.stamp}" for source in sources]])

@@ -11,7 +11,7 @@ import stat
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from forensics.sources import limits
@@ -22,12 +22,11 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_OPENERS: dict[re.Pattern[bytes], Any] = {
-    re.compile(rb"\x1f\x8b"): gzip.open,
-    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): zstd.open,  # the second is a skippable frame
-    re.compile(rb"\xfd7zXZ\x00"): lzma.open,
-    re.compile(rb"BZh[1-9]"): bz2.open,
-}
+_MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<xz>\xfd7zXZ\x00)|(?P<bzip2>BZh[1-9])"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"  # the second is a skippable frame
+)
+_OPENERS: dict[str | None, Any] = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open, "zstd": zstd.open}
 
 
 class BrokenCompression(Exception):
@@ -47,12 +46,11 @@ def open_regular(location: str, buffer_bytes: int = MIB // 8) -> io.BufferedRead
 @contextmanager
 def open_expanded(location: str, buffer_bytes: int = MIB // 8) -> Iterator[io.BufferedReader]:
     """Reading raises `BrokenCompression` where the data is damaged, and `Refused` once it has grown too large."""
-    with ExitStack() as stack:
-        file = stack.enter_context(open_regular(location, buffer_bytes))
-        magic = file.peek(6)
-        if opener := next((opener for pattern, opener in _OPENERS.items() if pattern.match(magic)), None):
+    with open_regular(location, buffer_bytes) as file:
+        if magic := _MAGIC.match(file.peek(6)):
             allowed = limits.most_expanded_bytes(os.fstat(file.fileno()).st_size)
-            yield io.BufferedReader(_Expanded(stack.enter_context(opener(file)), allowed), buffer_bytes)
+            with _OPENERS[magic.lastgroup](file) as expanded:
+                yield io.BufferedReader(_Expanded(expanded, allowed), buffer_bytes)
         else:
             yield file
 

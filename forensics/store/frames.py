@@ -8,6 +8,7 @@ from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
+import orjson
 import polars as pl
 
 from forensics.model.events import COMMAND_TEXT, MESSAGE_TEXT, SHORT_TEXT, Event, Log
@@ -139,4 +140,12 @@ def to_frames(segments: Iterable[Segment], keys: Collection[int]) -> Frames:
 
 def _frame(table: str, rows: list[dict[str, Any]]) -> pl.DataFrame:
     columns = (*TABLES[table][1], _UNIT)
-    return pl.DataFrame(pl.Series(c.name, [row[c.name] for row in rows], _TYPES[c.type]) for c in columns)
+    return pl.DataFrame(_series(column, [row[column.name] for row in rows]) for column in columns)
+
+
+def _series(column: Column, values: list[Any]) -> pl.Series:
+    if not column.type.endswith("[]"):
+        return pl.Series(column.name, values, _TYPES[column.type])
+    # Given lists, polars makes a series of each. It reads JSON far faster.
+    as_json = pl.Series(column.name, [orjson.dumps(value).decode() for value in values], pl.String)
+    return as_json.str.json_decode(_TYPES[column.type])

@@ -8,7 +8,7 @@ import os
 import secrets
 import sqlite3
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,19 +52,21 @@ class Index:
     def __exit__(self, *_: object) -> None:
         self.manifest.close()
 
-    def outline(self, file: Source, stamp: str) -> Any:
-        rows = self.manifest.select(
-            "SELECT outline FROM files WHERE path = ? AND stamp = ?", (file.path.encode(), stamp)
+    def outlines(self, stamps: Mapping[str, str]) -> dict[str, Any]:
+        """`stamps` and the result are by path. Like the next two, it gives None for what is damaged."""
+        paths = [path.encode() for path in stamps]
+        rows = self.manifest.select_among("SELECT path, outline FROM files WHERE path IN", paths)
+        return {(path := name.decode()): if_intact(data, (path, stamps[path])) for name, data in rows}
+
+    def readings(self, stamps: Sequence[str]) -> dict[str, Any]:
+        rows = self.manifest.select_among("SELECT stamp, reading FROM units WHERE stamp IN", stamps)
+        return {stamp: if_intact(data, stamp) for stamp, data in rows}
+
+    def judgements(self, keys: Sequence[int], rules: str) -> dict[int, Any]:
+        rows = self.manifest.select_among(
+            "SELECT key, judgement FROM judgements WHERE rules = ? AND key IN", keys, rules
         )
-        return if_intact(rows[0][0], (file.path, stamp)) if rows else None
-
-    def reading(self, stamp: str) -> Any:
-        rows = self.manifest.select("SELECT reading FROM units WHERE stamp = ?", (stamp,))
-        return if_intact(rows[0][0], stamp) if rows else None
-
-    def judgement(self, key: int, rules: str) -> Any:
-        rows = self.manifest.select("SELECT judgement FROM judgements WHERE key = ? AND rules = ?", (key, rules))
-        return if_intact(rows[0][0], (key, rules)) if rows else None
+        return {key: if_intact(data, (key, rules)) for key, data in rows}
 
     def add_outlines(self, outlines: Sequence[tuple[Source, str, object]]) -> None:
         rows = [
@@ -81,8 +83,7 @@ class Index:
         if self.manifest:
             with self.manifest.writing() as database:
                 name = self.add_segment(database, segment) if any(entry.rows.events for entry in entries) else None
-                for entry in entries:
-                    _add_unit(database, entry, name if entry.rows.events else None, code, self.opened_at)
+                _add_units(database, entries, name, code, self.opened_at)
                 database.commit()
                 is_stored = True
         return is_stored
@@ -94,10 +95,14 @@ class Index:
                     "INSERT OR REPLACE INTO judgements SELECT key, ?, ? FROM units WHERE key = ? AND stamp IS NOT NULL",
                     [(rules, with_checksum(judgement, (key, rules)), key) for key, judgement in judgements.items()],
                 )
+
+    def drop_old_judgements(self, keys: Collection[int]) -> None:
+        if keys and self.manifest:
+            with self.manifest.writing() as database:
                 database.executemany(
                     "DELETE FROM judgements WHERE rowid IN"
                     " (SELECT rowid FROM judgements WHERE key = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-                    [(key, _JUDGEMENTS_KEPT) for key in judgements],
+                    [(key, _JUDGEMENTS_KEPT) for key in keys],
                 )
 
     def add_segment(self, database: sqlite3.Connection, segment: Segment) -> str:
@@ -125,8 +130,8 @@ class Index:
         with ExitStack() as stack:
             found: dict[int, str] = {}
             if keys and self.manifest and stack.enter_context(self.segment_files_locked(to_delete=False)):
-                query = "SELECT name, checksum FROM units JOIN segments ON name = segment WHERE key = ?"
-                holders = {key: rows[0] for key in keys if (rows := self.manifest.select(query, (key,)))}
+                query = "SELECT key, name, checksum FROM units JOIN segments ON name = segment WHERE key IN"
+                holders = {row[0]: row[1:] for row in self.manifest.select_among(query, list(keys))}
                 self.manifest.release()
                 undamaged = {holder for holder in set(holders.values()) if self.segment(*holder)}
                 found = {key: str(self.folder / holder[0]) for key, holder in holders.items() if holder in undamaged}
@@ -149,16 +154,22 @@ class Index:
             yield is_locked
 
 
-def _add_unit(database: sqlite3.Connection, entry: Entry, segment: str | None, code: str, read_at: int) -> None:
-    key, names = entry.rows.key, [(source.name.encode(),) for source in entry.sources]
-    replaced = "SELECT key FROM holdings WHERE name = ?"
-    database.executemany(f"DELETE FROM judgements WHERE key IN ({replaced})", names)
-    database.executemany(f"UPDATE units SET stamp = NULL, reading = NULL WHERE key IN ({replaced})", names)
-    reading = with_checksum(entry.reading, entry.stamp) if entry.stamp else None
-    database.execute(
-        "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?)", (key, entry.stamp, code, entry.rows.events, reading, segment)
+def _add_units(
+    database: sqlite3.Connection, entries: Sequence[Entry], segment: str | None, code: str, read_at: int
+) -> None:
+    held = [(entry.rows.key, source) for entry in entries for source in entry.sources]
+    if database.execute("SELECT 1 FROM holdings LIMIT 1").fetchall():
+        names, replaced = [(source.name.encode(),) for _, source in held], "SELECT key FROM holdings WHERE name = ?"
+        database.executemany(f"DELETE FROM judgements WHERE key IN ({replaced})", names)
+        database.executemany(f"UPDATE units SET stamp = NULL, reading = NULL WHERE key IN ({replaced})", names)
+    database.executemany(
+        "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (rows.key, stamp, code, rows.events, stamp and with_checksum(read, stamp), segment if rows.events else None)
+            for _, rows, stamp, read in entries
+        ],
     )
     database.executemany(
         "INSERT INTO holdings VALUES (?, ?, ?, ?, ?, ?)",
-        [(key, os.fsencode(s.origin), s.name.encode(), s.size, s.stamp, read_at) for s in entry.sources],
+        [(key, os.fsencode(s.origin), s.name.encode(), s.size, s.stamp, read_at) for key, s in held],
     )

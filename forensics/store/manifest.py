@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 _CODES_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_VALUES_AT_A_TIME = 500
 _LAYOUT = """
 PRAGMA auto_vacuum = FULL;
 PRAGMA secure_delete = ON;
@@ -66,6 +67,12 @@ class Manifest:
         except sqlite3.Error as error:
             self._recover(error, may_rebuild=True)
             return []
+
+    def select_among(self, sql: str, values: Sequence[object], *others: object) -> Iterator[Any]:
+        """`sql` ends with `IN`. One statement for many values is several times quicker than one for each."""
+        for start in range(0, len(values), _VALUES_AT_A_TIME):
+            some = values[start : start + _VALUES_AT_A_TIME]
+            yield from self.select(f"{sql} ({', '.join('?' * len(some))})", (*others, *some))
 
     def release(self) -> None:
         """Lets other scans write again."""

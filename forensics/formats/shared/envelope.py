@@ -25,12 +25,13 @@ class Unwrapped(NamedTuple):
 
 def unwrap(record: Json, prefix: str, is_frame: Callable[[Json], bool]) -> Unwrapped | None:
     """A frame is tested first, because a real one can have a `direction` key of its own."""
-    time, label = split_prefix(prefix)
     if is_frame(record):
+        time, label = split_prefix(prefix)
         return Unwrapped(record, label, time)
     inner = _inner_frame(record, is_frame, depth=2)
     if inner is None:
         return None
+    time, label = split_prefix(prefix)
     label = next((word for name in DIRECTION_FIELDS if (word := string(record.get(name)))), label)
     return Unwrapped(inner[0], label, time_of(record) or time, inner[1], not is_capture_row(record))
 
@@ -56,7 +57,7 @@ def split_prefix(prefix: str) -> tuple[int | None, str]:
 
 def _inner_frame(record: Json, is_frame: Callable[[Json], bool], depth: int) -> tuple[Json, tuple[str, ...]] | None:
     for key, value in record.items():
-        if inner := embedded(value):
+        if (type(value) is dict or (type(value) is str and "{" in value)) and (inner := embedded(value)):
             if is_frame(inner):
                 return inner, (key,)
             if depth > 1 and (deeper := _inner_frame(inner, is_frame, depth - 1)):

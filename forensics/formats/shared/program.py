@@ -76,7 +76,7 @@ class Program(NamedTuple):
     """Folders that a scan must not enter."""
     is_text_log: Callable[[bytes], bool] = lambda head: False
     """Whether the start of a file is that of a log of its own in plain text."""
-    companion_of: Callable[[str], str | None] = lambda location: None
+    companion_of: Callable[[str], str | None] | None = None
     """The file, if any, whose record is read ahead of this file's own."""
     as_typed: Callable[[str], str] = lambda text: text
     """A person's message without what the program wraps around it, for showing it in one line."""

@@ -35,6 +35,9 @@ class Runner:
         )
         return re.compile(rf"\n(?:{'|'.join(groups)}).*", re.MULTILINE)
 
+    def speaks_in(self, text: str) -> bool:
+        return self._lines.search(text) is not None
+
     def lines_in(self, text: str) -> dict[str, list[list[str]]]:
         """For each list of patterns: the matches of each pattern that has any. `text` opens with \\n."""
         by_pattern: dict[str, list[str]] = {}

@@ -153,7 +153,7 @@ def _lines_in(text: str, named: set[Runner]) -> _Lines:
 
 def _lines_of(speakers: list[Runner], named: set[Runner], text: str) -> _Lines:
     failed, passed, failing, counts, is_in_parts = [], [], [], {}, False
-    for runner in speakers:
+    for runner in [runner for runner in speakers if runner.speaks_in(text)]:
         found = runner.lines_in(text)
         failed += found["failed"][0] if found["failed"] else []
         failing += found["failing"][0] if found["failing"] else []
