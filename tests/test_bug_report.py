@@ -7,7 +7,7 @@ from functools import cache
 from html.parser import HTMLParser
 
 import pytest
-from constructed import CASES, busy
+from constructed import CASES, Transcript, busy
 from helpers import IGNORED, LOST, REJECTED, SAMPLES, only, read, run, write
 from markdown_it import MarkdownIt
 
@@ -276,6 +276,14 @@ def test_a_pre_release_is_named_and_advice_to_the_user_is_left_out(tmp_path):
     assert "Scan it again" in made.finding.doubt and "Scan it again" not in made.text and "cut short." in made.text
     assert "2.1.250-alpha.2" in made.text and "2.1.250-alpha.2" in only((made.folder / "excerpt").iterdir()).read_text()
     assert Redactor().version("2.1.250-acme.2") == "2.1.250"
+
+
+@pytest.mark.parametrize("is_like", [True, False])
+def test_the_contrast_is_a_call_of_the_same_kind(is_like, tmp_path):
+    question = Transcript().send("Go.").call("AskUserQuestion", questions=[]).rejected().save(tmp_path)
+    paths = [REJECTED, question, *[SAMPLES / "tool-ran-but-rejected/silent/stop-at-the-prompt"] * is_like]
+    text = Report(tmp_path / "out", forensics.scan(paths, select=["tool-ran-but-rejected"])).text
+    assert ("For contrast" in text) == is_like and "AskUserQuestion" not in text
 
 
 def test_a_message_that_was_taken_back_is_no_contrast(tmp_path):

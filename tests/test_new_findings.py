@@ -43,7 +43,11 @@ def test_a_finding_is_known_by_any_of_its_ids_and_marks_are_kept_apart():
 def test_a_group_that_the_digest_has_told_is_seen_whole(tmp_path):
     for number in range(9):
         busy().queue("enqueue", f"Use plan{number}.").result().wait(60).resume().save(tmp_path)
-    assert "9 times in 9 sessions" in run("scan", tmp_path, "--new").out
+    for number in range(40):
+        hook = {"type": "hook_non_blocking_error", "hookEvent": "Stop", "command": f"check{number}", "exitCode": 127}
+        busy().result().reply().add("attachment", attachment=hook).save(tmp_path)
+    digest = run("scan", tmp_path, "--new").out
+    assert "9 times in 9 sessions" in digest and len(set(re.findall(r"check\d+", digest))) == 40
     assert "No new findings" in run("scan", tmp_path, "--new").out
 
 

@@ -100,5 +100,6 @@ def _print_text(result: "Scan", limit: int | None, hints: "Hints", only_new: boo
 
     terminal = common.terminal_for(result)
     if limit is None:
-        return Digest(terminal, result, hints, only_new).print()
+        Digest(terminal, result, hints, only_new).print()
+        return result.findings
     return print_list(terminal, result, limit, hints, only_new)

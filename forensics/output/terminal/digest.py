@@ -39,19 +39,16 @@ class Digest:
         self._weeks = Weeks(self._notable, max((session.ended or "" for session in scan.sessions), default=None))
         self._patterns = [] if only_new else scan_notes.patterns_in(scan, terminal.names, _PATTERNS_OF_A_KIND)
 
-    def print(self) -> list[Finding]:
-        """Returns the findings that it has told, alone or as a group. The `info` ones are a group, told by a count."""
+    def print(self) -> None:
+        """With `only_new` it leaves no cause out, since all that it was given then counts as seen."""
         scan_notes.headline(self._terminal, self._scan, self._only_new)
         self._terminal.line()
         room = _SCREEN - 2 - self._terminal.height_of(partial(self._footer, has_entries=True))
         if has_proofs := self._has_room_for_proofs(room):
             self._proofs()
-            printed = self._notable
         else:
-            left_out = self._entries(room)
-            printed = [f for cause in self._causes[: len(self._causes) - len(left_out)] for f in cause.findings]
+            self._entries(room)
         self._footer(has_entries=not has_proofs)
-        return printed + [f for f in self._scan.findings if f.severity == "info" and f.rule not in self._asked_for]
 
     def _has_room_for_proofs(self, room: int) -> bool:
         count = len(self._notable)
@@ -61,8 +58,8 @@ class Digest:
         for finding in self._notable:
             self._terminal.finding(finding, self._rules[finding.rule], _QUOTED_LINES)
 
-    def _entries(self, room: int) -> Sequence[Cause]:
-        """The first causes in full, the next in a line each, and the rest as a count. Returns the rest."""
+    def _entries(self, room: int) -> None:
+        """The first causes in full, the next in a line each, and the rest as a count."""
         waiting = deque(self._causes)
         serious = sum(cause.example.severity != "low" for cause in waiting)
         while waiting:
@@ -74,13 +71,12 @@ class Digest:
             self._entry(waiting.popleft())
             room -= height
         if not waiting:
-            return []
-        for _ in range(min(len(waiting), room - _LINES_FOR_THE_REST - 1)):
+            return
+        for _ in range(len(waiting) if self._only_new else min(len(waiting), room - _LINES_FOR_THE_REST - 1)):
             self._one_line_entry(waiting.popleft())
         if waiting:
             self._count(waiting)
         self._terminal.line()
-        return waiting
 
     def _entry(self, cause: Cause) -> None:
         terminal, example, is_group = self._terminal, cause.example, len(cause.findings) > 1
