@@ -13,9 +13,11 @@ _ACTS = ("prompt", "message", "stop", "interrupted", "signal", "close", "exit", 
 _HOOKS = ("hook failed", "hook blocked")
 _MOST_ACTS, _MOST_OF_A_KIND_IN_A_ROW = 8, 2
 _RECORDS_AFTER_A_PROOF = 4
+_EVENTS_AROUND_A_PROOF = 2_000
 
 _EVENTS = f"""
-WITH told AS (
+WITH cited AS (SELECT unnest($seqs::VARCHAR::BIGINT[])),
+told AS (
     SELECT event_id, ended, effect AS call_effect,
         CASE
             WHEN kind = 'call' THEN call_words(name, effect, text)
@@ -38,7 +40,12 @@ LEFT JOIN (SELECT called AS event_id, epoch_ms(began_at) AS began FROM tool_call
 WHERE act IS NOT NULL
     OR event_id IN (SELECT ended FROM told)
     OR kind IN ('tool_started', 'task_started', 'task_ended', 'turn_ended')
-    OR seq IN (SELECT unnest($seqs::VARCHAR::BIGINT[]))
+    OR seq IN (FROM cited)
+WINDOW
+    in_order AS (ORDER BY moment NULLS FIRST, event_id),
+    so_far AS (in_order ROWS BETWEEN UNBOUNDED PRECEDING AND {_EVENTS_AROUND_A_PROOF} FOLLOWING),
+    from_here AS (in_order ROWS BETWEEN {_EVENTS_AROUND_A_PROOF} PRECEDING AND UNBOUNDED FOLLOWING)
+QUALIFY act = 'prompt' OR (bool_or(seq IN (FROM cited)) OVER so_far AND bool_or(seq IN (FROM cited)) OVER from_here)
 ORDER BY moment NULLS FIRST, event_id
 """
 
@@ -112,16 +119,18 @@ def is_inferred_restart(event: Row) -> bool:
 
 
 def _events_around(warehouse: Warehouse, evidence: Sequence[Evidence]) -> tuple[list[Row], dict[int, list[int]]]:
-    """The events in order, and for the index of each that is cited, the steps that cite it."""
+    """The prompts and the events near the proof, in order, and by index the steps that cite each."""
     warehouse.build(["story"])
     positions = [anchor_of(step).position for step in evidence]
     events = warehouse.select(_EVENTS, {"seqs": orjson.dumps([seq for _, seq, _ in positions]).decode()})
-    proof = [event for event in events if _anchor(event).position in positions]
+    seqs = {seq for _, seq, _ in positions}
+    proof = [event for event in events if event["seq"] in seqs and _anchor(event).position in positions]
     # Without a clock, what another log shows cannot be placed among the steps.
     logs, is_timed = {event["log_id"] for event in proof}, all(event["moment"] is not None for event in proof)
     events = [event for event in events if event["log_id"] in logs or (is_timed and event["moment"] is not None)]
-    index = {_anchor(event).position: n for n, event in reversed(list(enumerate(events)))}
-    with_id = {(_anchor(event).position, event["id"]): n for n, event in reversed(list(enumerate(events)))}
+    latest_first = [(n, event) for n, event in enumerate(events) if event["seq"] in seqs][::-1]
+    index = {_anchor(event).position: n for n, event in latest_first}
+    with_id = {(_anchor(event).position, event["id"]): n for n, event in latest_first}
     cited: dict[int, list[int]] = {}
     for step, anchor in enumerate(map(anchor_of, evidence)):
         cited.setdefault(with_id.get((anchor.position, anchor.id), index[anchor.position]), []).append(step)

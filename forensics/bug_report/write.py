@@ -23,6 +23,7 @@ from forensics.redaction.disclosure import Disclosure
 from forensics.redaction.mask import Masker
 from forensics.redaction.redactor import Redactor
 from forensics.scanning.scan import Scan, workings_of
+from forensics.support.garbage import garbage_collection_paused
 
 _RECORDS_READ = "SELECT DISTINCT concat_ws(chr(0), path, part), seq FROM events JOIN sources USING (source_id)"
 
@@ -44,6 +45,7 @@ def find(scan: Scan, id_prefix: str) -> Finding:
     return matches[0]
 
 
+@garbage_collection_paused()
 def write_bundle(
     scan: Scan, finding: Finding, out: Path, keep_text: bool, include_lines: Sequence[str], reproduction: Path | None
 ) -> None:

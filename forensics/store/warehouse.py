@@ -4,7 +4,7 @@ import threading
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache
-from itertools import count
+from itertools import count, repeat
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -72,7 +72,7 @@ class Warehouse:
         """For our own SQL."""
         result = self.connection.execute(_parsed(sql), dict(parameters or {}) or None)
         names = [column[0] for column in result.description]
-        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+        return list(map(dict, map(zip, repeat(names), result.fetchall())))
 
     def select_untrusted(
         self, sql: str, parameters: Mapping[str, object], seconds: float

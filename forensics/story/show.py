@@ -13,6 +13,7 @@ from forensics.story import narrow
 from forensics.story.lines import Line, stories_in
 from forensics.story.listing import newest_first, select_from
 from forensics.story.recap import recaps_in
+from forensics.support.garbage import garbage_collection_paused
 from forensics.support.times import duration
 from forensics.support.typed_times import on_the_local_clock
 
@@ -83,6 +84,7 @@ def _sessions_with_subagent(scan: Scan, id: str) -> list[str]:
     return [parent for (parent,) in select_from(scan, likely, ["events"], sql, id.removeprefix("agent-"))]
 
 
+@garbage_collection_paused()
 def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, full: bool) -> Story:
     from forensics.query.tables import warehouses_of  # late, so that a scan of unchanged logs imports no DuckDB
 

@@ -9,6 +9,8 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]|#~$]|(?<=:)/(?=/)|(?<=www)\.")
 
 def printable(text: str) -> str:
     """On one line, with nothing that a terminal would act on."""
+    if text.isascii() and text.isprintable():
+        return text
     return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
 
 

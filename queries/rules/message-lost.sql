@@ -15,8 +15,8 @@ undecided = "Some messages still wait in a durable inbox, or the log does not fo
 look_alikes = [
     "A message that was folded into the running turn, which the queue records as a removal.",
     "A message that was taken back to be edited, or withdrawn at the host's request.",
-    """A note that the engine queued for itself, or a scheduled prompt. Text that looks machine-made is not taken for a \
-        person's.""",
+    """A note that the engine queued for itself, or a scheduled prompt. Text that looks machine-made is not \
+        taken for a person's.""",
     "A message that a busy engine queued again and again. It is one message.",
     "A log that was copied while the message was still waiting. That is only suspected.",
 ]

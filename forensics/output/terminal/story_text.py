@@ -12,6 +12,7 @@ from forensics.story.call_text import call_text
 from forensics.story.lines import Line
 from forensics.story.show import Story
 from forensics.story.wording import ending_in_words, gist_of, words_for
+from forensics.support.garbage import garbage_collection_paused
 from forensics.support.text import counted
 from forensics.support.times import local, local_zone
 
@@ -44,12 +45,14 @@ def print_heading(terminal: Terminal, story: Story) -> None:
     terminal.line()
 
 
+@garbage_collection_paused()
 def print_story(terminal: Terminal, story: Story, rules: Mapping[str, Rule], grep: str | None, full: bool) -> None:
     if story.finding:
         terminal.finding(story.finding, rules[story.finding.rule])
     if story.remark:
         terminal.paragraph(story.remark, style="yellow")
-    _print_lines(terminal, story, grep, full)
+    with terminal.lines_at_once():
+        _print_lines(terminal, story, grep, full)
     if story.left_behind:
         terminal.line()
         terminal.line(("What it may have left behind", "bold"))
@@ -59,14 +62,17 @@ def print_story(terminal: Terminal, story: Story, rules: Mapping[str, Rule], gre
 
 def _print_lines(terminal: Terminal, story: Story, grep: str | None, full: bool) -> None:
     findings = {finding.id: finding for finding in story.findings}
-    day, reached = "", 0
+    day, minute, reached = "", "", 0
     for line in story.lines:
         if not grep:
             _mark_gap(terminal, line.position - reached - 1)
-        if (new_day := local(line.time, _DAY)) not in ("", day):
-            terminal.line(((day := new_day), "bold"))
+        if line.time and line.time[:16] != minute:
+            minute = line.time[:16]
+            if (new_day := local(line.time, _DAY)) not in ("", day):
+                terminal.line(((day := new_day), "bold"))
         print_line(terminal, line, story.session, grep, full)
-        _mark_findings(terminal, [findings[id] for id in line.findings])
+        if line.findings:
+            _mark_findings(terminal, [findings[id] for id in line.findings])
         reached = line.position + line.covers - 1
     if not grep:
         _mark_gap(terminal, story.length - reached)

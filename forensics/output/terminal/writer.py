@@ -1,7 +1,9 @@
 """Writes for a person at a terminal: lines, wrapped prose, and a finding as a short proof."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -23,6 +25,7 @@ _MOST_STEPS = 10
 _ROOM_FOR_WHOLE_NAMES = 130
 _WIDEST_PROSE = 140
 _WIDTH_OF_A_PIPE = 240
+_LINE_END = Segment.line()
 
 Part = str | tuple[str, str]
 """Text, or text and its style."""
@@ -34,11 +37,27 @@ class Terminal:
         self._width = min(console.width, _WIDEST_PROSE) if console.is_terminal else 0
         self.columns = console.width if console.is_terminal else _WIDTH_OF_A_PIPE
         self.names = names or Names([])
+        self._held: list[Segment] | None = None
+        self._style = cache(console.get_style)
 
     def line(self, *parts: Part) -> None:
         pieces = [(part, "none") if isinstance(part, str) else part for part in parts]
-        segments = [Segment(printable(text), self._console.get_style(style or "none")) for text, style in pieces]
-        self._console.print(Segments([*segments, Segment.line()]), crop=False)
+        segments = [Segment(printable(text), self._style(style or "none")) for text, style in pieces if text]
+        segments.append(_LINE_END)
+        if self._held is None:
+            self._console.print(Segments(segments), crop=False)
+        else:
+            self._held += segments
+
+    @contextmanager
+    def lines_at_once(self) -> Iterator[None]:
+        """Holds lines and paragraphs back until the end. Printing a line costs far more than making it."""
+        self._held = []
+        try:
+            yield
+        finally:
+            held, self._held = self._held, None
+            self._console.print(Segments(held), crop=False)
 
     def paragraph(self, text: str, indent: int = 0, style: str = "", most_lines: int | None = None) -> None:
         for line in self._wrapped(text, indent, most_lines):
