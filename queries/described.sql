@@ -1,5 +1,5 @@
 -- The macros of macros.sql that put a log's text into a sentence, as a bug report needs them: on redacted tables.
--- The variable `stand_in` is the pattern of a stand-in, and `lengths` maps a redacted text to its length in words.
+-- The variable `stand_in` is the pattern of a stand-in, and `lengths` maps a redacted text to its real length.
 
 -- What a program wrote itself, with an ellipsis for each stretch of private text. NULL if all of it is private.
 CREATE OR REPLACE MACRO public_part(text) AS if(
@@ -8,7 +8,8 @@ CREATE OR REPLACE MACRO public_part(text) AS if(
     NULL
 );
 CREATE OR REPLACE MACRO is_private(text) AS regexp_matches(text, getvariable('stand_in'));
-CREATE OR REPLACE MACRO length_words(text) AS getvariable('lengths')[text];
+CREATE OR REPLACE MACRO length_words(text) AS
+    replace(format(' {:,} characters', getvariable('lengths')[text]), ' 1 characters', ' 1 character')[2:];
 
 CREATE OR REPLACE MACRO quoted(text) AS coalesce(
     in_quotes(public_part(text)), if(text IS NULL, NULL, concat('"…"', ' (' || length_words(text) || ')'))

@@ -13,9 +13,9 @@ from forensics.redaction.disclosure import Disclosure
 from forensics.redaction.redactor import STAND_IN, Redactor
 from forensics.redaction.tables import redact_tables
 from forensics.scanning.scan import Scan
+from forensics.store.connection import load_frame
 from forensics.store.warehouse import Warehouse
 from forensics.support.resources import QUERIES
-from forensics.support.text import counted
 
 _MATCHES_NOTHING = r"\b\B"
 
@@ -33,14 +33,15 @@ def described_tables(
     with warehouse_for([rule], frames) as warehouse:
         run = warehouse.connection.execute
         run("SET VARIABLE stand_in = $1", [STAND_IN.pattern if isinstance(disclosure, Redactor) else _MATCHES_NOTHING])
-        run("SET VARIABLE lengths = map($1::VARCHAR[], $2::VARCHAR[])", [[*lengths], [*lengths.values()]])
+        load_frame(warehouse.connection, "text_lengths", lengths)
+        run("SET VARIABLE lengths = (SELECT map(list(text), list(length)) FROM text_lengths)")
         run((QUERIES / "described.sql").read_text(encoding="utf-8"))
         yield warehouse, logs
 
 
-def _lengths(originals: pl.DataFrame, redacted: pl.DataFrame) -> dict[str, str]:
+def _lengths(originals: pl.DataFrame, redacted: pl.DataFrame) -> pl.DataFrame:
     """By redacted text. The tables cut a long text short unless it is a message, so its length is unknown."""
     lengths = originals.select(pl.coalesce("full_text", "text").str.len_chars()).to_series()
     is_whole = pl.col("kind").str.starts_with("message_") | (pl.col("length") < SHORT_TEXT)
     texts = redacted.with_columns(length=lengths).filter(is_whole).drop_nulls("text").group_by("text")
-    return {text: counted(length, "character") for text, length in texts.agg(pl.max("length")).iter_rows()}
+    return texts.agg(pl.max("length"))

@@ -16,37 +16,43 @@ _RECORDS_AFTER_A_PROOF = 4
 _EVENTS_AROUND_A_PROOF = 2_000
 
 _EVENTS = f"""
-WITH cited AS (SELECT unnest($seqs::VARCHAR::BIGINT[])),
-told AS (
-    SELECT event_id, ended, effect AS call_effect,
-        CASE
-            WHEN kind = 'call' THEN call_words(name, effect, text)
-            WHEN kind = 'message' THEN message_words(text)
-            WHEN kind IN {_HOOKS} THEN concat_ws(' ', 'a', name_words(name, NULL), 'hook')
-            ELSE name
-        END AS words,
-        kind AS act
+WITH told AS (
+    SELECT event_id, ended, effect AS call_effect, name AS act_name, text AS act_text, kind AS act
     FROM story
     WHERE kind IN {("call", *_HOOKS)}
         OR (act IN {(*_ACTS, "reply")} AND agent IS NULL AND (kind <> 'message' OR speaker = 'person'))
+),
+in_order AS MATERIALIZED (
+    SELECT event_id, moment, act, seq IN (SELECT unnest($seqs::VARCHAR::BIGINT[])) AS is_cited,
+        row_number() OVER (ORDER BY moment NULLS FIRST, event_id) AS place
+    FROM events
+    JOIN _moments USING (log_id, event_id)
+    LEFT JOIN told USING (event_id)
+    WHERE act IS NOT NULL
+        OR event_id IN (SELECT ended FROM told)
+        OR kind IN ('tool_started', 'task_started', 'task_ended', 'turn_ended')
+        OR is_cited
+),
+near AS MATERIALIZED (
+    SELECT event_id, moment, place
+    FROM in_order, (SELECT min(place) AS first, max(place) AS last FROM in_order WHERE is_cited)
+    WHERE place BETWEEN first - {_EVENTS_AROUND_A_PROOF} AND last + {_EVENTS_AROUND_A_PROOF}
+        OR (act = 'prompt' AND place < first)
 )
 SELECT event_id, log_id, moment, turn, agent, kind, status, id, parent, concat_ws(chr(0), path, part) AS source, seq,
-    epoch_ms(time) AS time, byte_offset, record_id, ended, act, words, call_effect, began
-FROM events
-JOIN _moments USING (log_id, event_id)
+    epoch_ms(time) AS time, byte_offset, record_id, ended, act, call_effect, began,
+    CASE
+        WHEN act = 'call' THEN call_words(act_name, call_effect, act_text)
+        WHEN act = 'message' THEN message_words(act_text)
+        WHEN act IN {_HOOKS} THEN concat_ws(' ', 'a', name_words(act_name, NULL), 'hook')
+        ELSE act_name
+    END AS words
+FROM near
+JOIN events USING (event_id)
 JOIN sources USING (source_id)
 LEFT JOIN told USING (event_id)
 LEFT JOIN (SELECT called AS event_id, epoch_ms(began_at) AS began FROM tool_calls) USING (event_id)
-WHERE act IS NOT NULL
-    OR event_id IN (SELECT ended FROM told)
-    OR kind IN ('tool_started', 'task_started', 'task_ended', 'turn_ended')
-    OR seq IN (FROM cited)
-WINDOW
-    in_order AS (ORDER BY moment NULLS FIRST, event_id),
-    so_far AS (in_order ROWS BETWEEN UNBOUNDED PRECEDING AND {_EVENTS_AROUND_A_PROOF} FOLLOWING),
-    from_here AS (in_order ROWS BETWEEN {_EVENTS_AROUND_A_PROOF} PRECEDING AND UNBOUNDED FOLLOWING)
-QUALIFY act = 'prompt' OR (bool_or(seq IN (FROM cited)) OVER so_far AND bool_or(seq IN (FROM cited)) OVER from_here)
-ORDER BY moment NULLS FIRST, event_id
+ORDER BY place
 """
 
 

@@ -69,13 +69,16 @@ class _Surroundings(NamedTuple):
     """What the session's tables say around a finding."""
 
     logs: list[StoredLog]
-    own_records: set[tuple[str, int]]
+    own_records: set[tuple[str, int]] | None
+    """None if its files hold no other session."""
     occasion: Occasion
 
 
 def _surroundings_of(scan: Scan, finding: Finding) -> _Surroundings:
+    units = workings_of(scan).unit_of_session
+    shares_files = any(unit is units[finding.session_id] for id, unit in units.items() if id != finding.session_id)
     for warehouse in warehouses_of(scan, [finding.session_id]):
-        own = {tuple(row.values()) for row in warehouse.select(_RECORDS_READ)}
+        own = {tuple(row.values()) for row in warehouse.select(_RECORDS_READ)} if shares_files else None
         around = _Surroundings(logs_in(warehouse, scan), own, occasion_of(warehouse, reported_steps(finding)))
     return around
 
@@ -87,7 +90,7 @@ def _shortest_excerpt(
     told = [record.anchor for record in around.occasion.key_records]
     anchors = [*map(anchor_of, finding.evidence), *(proof_of(finding).searched or ()), *told]
     others = [other for other in workings_of(scan).unfiltered if other.rule == rule.name and other.id != finding.id]
-    is_own = _ownership(scan, finding.session_id, around.own_records)
+    is_own = _ownership(finding.session_id, around.own_records)
 
     def attempt(cuts: list[Cut]) -> tuple[Disclosure, list[Excerpt], Finding] | None:
         redactor: Disclosure = Masker() if keep_text else Redactor()
@@ -118,15 +121,11 @@ def _shortest_excerpt(
     raise ForensicsError(f"Nothing was written: {rule.name} does not give the same finding on the excerpt.{hint}")
 
 
-def _ownership(scan: Scan, session_id: str, own: set[tuple[str, int]]) -> Callable[[Place, Json], bool]:
-    unit = workings_of(scan).unit_of_session[session_id]
-    shares_files = any(
-        other is unit for other_id, other in workings_of(scan).unit_of_session.items() if other_id != session_id
-    )
-
+def _ownership(session_id: str, own: set[tuple[str, int]] | None) -> Callable[[Place, Json], bool]:
     def is_own(place: Place, record: Json) -> bool:
-        is_shareable = shares_files and place.line is not None
-        return not is_shareable or (place.source.name, place.seq) in own or session_id in json.dumps(record)
+        if own is None or place.line is None:
+            return True
+        return (place.source.name, place.seq) in own or session_id in json.dumps(record)
 
     return is_own
 

@@ -31,11 +31,11 @@ class Redactor:
         return redacted
 
     def word(self, text: str) -> str:
+        if _UUID.fullmatch(text):
+            return f"{self._stand_ins.number(text):08d}-0000-4000-8000-000000000000"
         if not text or text in allowed.WORDS or allowed.WORD.fullmatch(text):
             return text
         number = self._stand_ins.number(text)
-        if _UUID.fullmatch(text):
-            return f"{number:08d}-0000-4000-8000-000000000000"
         return f"{'id' if len(text) < 80 and _ID.fullmatch(text) else 'text'}-{number:05d}"
 
     def path(self, path: str) -> str:

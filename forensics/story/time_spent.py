@@ -105,13 +105,14 @@ def _between(steps: Sequence["Row"]) -> Iterator[Stretch]:
 
 
 def _without_overlaps(claims: Sequence[Stretch]) -> list[Stretch]:
+    claims = sorted(claims, key=lambda claim: ACTIVITIES.index(claim.activity))
     edges = sorted((time, n) for n, c in enumerate(claims) if c.start < c.end for time in (c.start, c.end))
     open_claims: set[int] = set()
     stretches = []
     for (start, claim), (end, _) in pairwise(edges):
         open_claims ^= {claim}
         if start < end:
-            winner = claims[min(open_claims, key=lambda n: (ACTIVITIES.index(claims[n].activity), n))]
+            winner = claims[min(open_claims)]
             activity = "subagents" if winner.activity == _IN_BACKGROUND else winner.activity
             stretches.append(Stretch(activity, start, end, winner.event_id))
     return stretches

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from time import localtime, strftime
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DATE = "%Y-%m-%d"
@@ -19,6 +20,11 @@ def iso(milliseconds: int | None) -> str | None:
         return None
     text = (EPOCH + timedelta(milliseconds=milliseconds)).isoformat(timespec="milliseconds")
     return text[:23] + "Z" if has_date(milliseconds) else text[11:23]
+
+
+def milliseconds_of(time: str) -> int:
+    """The reverse of `iso`."""
+    return round(datetime.fromisoformat(time if "T" in time else f"1970-01-01T{time}Z").timestamp() * 1000)
 
 
 def time_of_day(time: str | None) -> str:
@@ -41,13 +47,13 @@ def local(time: str | None, layout: str) -> str:
     if time is None or "T" not in time:
         return time[:8] if time and layout.startswith("%H") else ""
     try:
-        return datetime.fromisoformat(time).astimezone().strftime(layout)
+        return strftime(layout, localtime(datetime.fromisoformat(time).timestamp()))
     except (OverflowError, OSError, ValueError):
         return ""
 
 
 def local_to_the_millisecond(time: str | None) -> str:
-    return local(time, "%H:%M:%S.%f")[:12] if time and "T" in time else time or ""
+    return local(time, "%H:%M:%S") + time[19:23] if time and "T" in time else time or ""
 
 
 def local_zone(times: Iterable[str | None]) -> str:

@@ -62,7 +62,7 @@ SELECT
         WHEN fate_detail = 'unexplained'
             THEN 'It was withdrawn, and the log does not say by whom: it may have been taken back on purpose.'
         WHEN fate_detail = 'log_ends'
-            THEN 'The log may be cut short. If the session is still running, scan it again before you resend.'
+            THEN 'The log may be cut short. Scan it again before you resend, if the session is still running.'
         WHEN fate_detail <> 'gone' OR m.authorship = 'guess'
             THEN 'It may have been read without a record. Ask the model, or scan the transcript or a capture too.'
     END AS doubt,

@@ -160,4 +160,5 @@ def rule_label(finding: Finding) -> str:
 def shortened(text: str, columns: int) -> str:
     """On one line, and no wider than that."""
     shown = printable(text[: 4 * max(columns, 1)])
-    return shown if cell_len(shown) <= columns else set_cell_size(shown, max(columns - 1, 0)).rstrip() + "…"
+    width = len(shown) if shown.isascii() else cell_len(shown)
+    return shown if width <= columns else set_cell_size(shown, max(columns - 1, 0)).rstrip() + "…"
