@@ -33,8 +33,6 @@ def show(
     forensics show 3f9a1c2b ~/.claude/projects
     """
     from forensics.output.data import to_json
-    from forensics.output.terminal.recap_text import print_recap
-    from forensics.output.terminal.story_text import print_heading, print_story
     from forensics.scanning.scan import workings_of
     from forensics.story.show import scan_with_id, tell
 
@@ -46,6 +44,9 @@ def show(
     if format == "json":
         emit(to_json(public_fields(replace(story, lines=[]) if recap else story), indent=True))
         return
+    from forensics.output.terminal.recap_text import print_recap
+    from forensics.output.terminal.story_text import print_heading, print_story
+
     with paged_console() as console:
         terminal = common.terminal_for(scan, console)
         print_heading(terminal, story)

@@ -12,7 +12,9 @@ from forensics.sources.limits import Refused
 from forensics.sources.opening import open_regular
 
 _HEADER_BYTES, _TAIL_BYTES = 2_048, 16_384
-_ANY_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|ses_\w{20,}")
+# It begins at a literal character, which is searched for several times faster.
+_UUID = re.compile(rb"-(?<=([0-9a-f]{8})-)((?:[0-9a-f]{4}-){3}[0-9a-f]{12})")
+_PREFIXED_ID = re.compile(rb"ses_\w{20,}")
 _TIME = re.compile(rb'"(?:timestamp|ts)": ?"([^"]{20,35})"')
 
 
@@ -36,7 +38,8 @@ def glance(file: Source, guesses: Iterable[str]) -> Glance:
         return Glance(frozenset())
     if not header.startswith(b"{") or b"\0" in header:
         return Glance(frozenset())
-    within = {*guesses, *_ANY_ID.findall(header.decode("latin-1")), *map(bytes.decode, set(SESSION_ID.findall(tail)))}
+    ids = {*map(b"-".join, _UUID.findall(header)), *_PREFIXED_ID.findall(header), *SESSION_ID.findall(tail)}
+    within = {*guesses, *map(bytes.decode, ids)}
     times = [moment(time.decode("latin-1")) for time in _TIME.findall(tail)]
     is_named = any(name in file.path for name in within)
     return Glance(frozenset(within), max(filter(None, times), default=None), is_named)
