@@ -48,6 +48,7 @@ def test_a_group_that_the_digest_has_told_is_seen_whole(tmp_path):
         busy().result().reply().add("attachment", attachment=hook).save(tmp_path)
     digest = run("scan", tmp_path, "--new").out
     assert "9 times in 9 sessions" in digest and len(set(re.findall(r"check\d+", digest))) == 40
+    assert "--limit 0 without --new lists every finding" in digest
     assert "No new findings" in run("scan", tmp_path, "--new").out
 
 

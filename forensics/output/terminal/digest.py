@@ -128,9 +128,10 @@ class Digest:
         has_bars = has_entries and any(self._weeks.bars(cause.findings) for cause in self._causes)
         shows_proofs = len(self._notable) <= _FEW
         info = sum(f.severity == "info" and not (shows_proofs and f.rule in self._asked_for) for f in scan.findings)
+        listing = "--limit 0 without --new" if self._only_new else "--limit 0"  # all of these now count as seen
         asides = [
             f"{counted(info, 'finding')} of severity info {'is' if info == 1 else 'are'} only counted." if info else "",
-            "--limit 0 lists every finding, and --select RULE one rule's." if info or not shows_proofs else "",
+            f"{listing} lists every finding, and --select RULE one rule's." if info or not shows_proofs else "",
             scan_notes.hidden_findings(scan, self._only_new),
             reminders.dismissed_findings(scan),
             self._weeks.legend if has_bars else "",
