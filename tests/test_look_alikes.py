@@ -9,6 +9,7 @@ import forensics
 pytestmark = pytest.mark.usefixtures("warm_index")
 
 LIMIT = "You've hit your limit · resets 3pm"
+STOP_NOTE = "[Request interrupted by user]"
 
 
 def editing():
@@ -112,3 +113,45 @@ def test_polling_is_no_loop_and_an_unknown_tool_may_be_meant_to_repeat(tool, arg
     for _ in range(12):
         log.call(tool, **arguments).result(is_error=is_error)
     assert severities(log.reply(), "tool-call-loop", tmp_path) == expected
+
+
+def stopped_on_another_branch():
+    log = busy().result()
+    branch = log.parent
+    log.prompt(STOP_NOTE).prompt("Do something else.").parent = branch
+    return log
+
+
+WORK_AFTER_A_NOTE = {
+    "in the turn that was stopped": (busy().result().prompt(STOP_NOTE), ["suspected"]),
+    "for the prompt that the Stop set free": (busy().result().send("Next.").prompt(STOP_NOTE), []),
+    "by a second process": (stopped_on_another_branch(), []),
+}
+
+
+@pytest.mark.parametrize(("log", "expected"), WORK_AFTER_A_NOTE.values(), ids=WORK_AFTER_A_NOTE)
+def test_work_after_a_transcripts_note_of_a_stop_is_never_proven(log, expected, tmp_path):
+    path = log.call().wait(9).result().call().result().reply().save(tmp_path)
+    assert [finding.confidence for finding in found(path, "work-after-cancel")] == expected
+
+
+@pytest.mark.parametrize(("other_branch_goes_on", "expected"), [(False, ["medium"]), (True, [])])
+def test_two_branches_that_both_go_on_lost_no_history(other_branch_goes_on, expected, tmp_path):
+    log = busy()
+    old = log.parent
+    newer = log.prompt("Next.").reply(context=90_000).parent
+    log.parent = old
+    log.wait(600).result().reply(context=9_000)
+    if other_branch_goes_on:
+        log.parent = newer
+        log.prompt("More.").reply(context=91_000)
+    assert severities(log, "history-chain-broken", tmp_path) == expected
+
+
+@pytest.mark.parametrize(("pause", "expected"), [(0, ["medium"]), (900, [])])
+def test_a_cache_is_lost_only_if_it_was_just_read(pause, expected, tmp_path):
+    log = Transcript()
+    for cached in (80_000, 0, 0, 0, 0):
+        log.send("Go on.").reply(context=90_000 - cached).wait(pause if cached else 0)
+        log.records[-1]["message"]["usage"]["cache_read_input_tokens"] = cached
+    assert severities(log, "prompt-cache-lost", tmp_path) == expected

@@ -109,3 +109,45 @@ def test_with_no_path_the_sessions_are_found(variable, home, monkeypatch):
     if variable:
         monkeypatch.setenv(variable, str(folder))
     assert forensics.scan().stats.formats == {"pi-session": 1}
+
+
+def entry(number, second, parent=None, **fields):
+    time = f"2030-01-01T00:{second // 60:02}:{second % 60:02}Z"
+    return {"type": "message", "id": f"e{number}", "parentId": f"e{parent or number - 1}", "timestamp": time} | fields
+
+
+def exchange(number, second):
+    """A prompt, a call whose id is always the same, and its result."""
+    call = {"type": "toolCall", "id": "exec:0", "name": "exec", "arguments": {"command": f"make {number}"}}
+    messages = [
+        {"role": "user", "content": "Build it."},
+        {"role": "assistant", "content": [call], "stopReason": "toolUse"},
+        {"role": "toolResult", "toolCallId": "exec:0", "content": [{"type": "text", "text": "ok"}]},
+    ]
+    stamped = (message | {"timestamp": 1893456000000 + (second + n) * 1000} for n, message in enumerate(messages))
+    return [entry(number + n, second + n, message=message) for n, message in enumerate(stamped)]
+
+
+def session_of(entries, folder):
+    return write(folder / "session.jsonl", [read(JSON_MODE / "session.jsonl")[0], *entries])
+
+
+def test_calls_that_share_an_id_are_kept_apart(tmp_path):
+    stopped = entry(4, 5, message={"role": "assistant", "content": [], "stopReason": "aborted"})
+    session = session_of([*exchange(1, 0), stopped, *exchange(5, 20)], tmp_path)
+    assert rows("SELECT target FROM tool_calls ORDER BY called", session) == [("make 1",), ("make 5",)]
+    assert not found(session, "work-after-cancel")
+
+
+def test_history_that_is_written_again_as_a_new_branch_is_read_once(tmp_path):
+    *_, result = entries = exchange(1, 0)
+    session = session_of([*entries, entry(4, 50, parent=2, message=result["message"])], tmp_path)
+    assert rows("SELECT count(*) FROM events WHERE kind = 'tool_result'", session) == [(1,)]
+
+
+@pytest.mark.parametrize(("was_aborted", "findings"), [(True, 0), (False, 1)])
+def test_a_call_that_an_abort_left_open_shows_no_restart(was_aborted, findings, tmp_path):
+    data = {"error": "aborted"} if was_aborted else {}
+    note = entry(3, 9, type="custom", customType="openclaw:prompt-error" if was_aborted else "note", data=data)
+    session = session_of([*exchange(1, 0)[:2], note, exchange(4, 200)[0]], tmp_path)
+    assert len(found(session, "tool-result-missing")) == findings

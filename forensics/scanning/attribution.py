@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from forensics.formats.registry import PROGRAMS
 from forensics.model.results import Finding, Session
@@ -52,7 +53,7 @@ def attributed_sessions(sessions: Sequence[Session], units: Mapping[str, Unit], 
     repository = repositories(session.project for session in sessions if session.project)
 
     @cache
-    def attribution(folder: str, project: str | None) -> dict[str, str | None]:
+    def attribution(folder: str, project: str | None) -> dict[str, Any]:
         own = base_name(home) if are_own or f"{folder}/".startswith(f"{home}/") else None
         owner = own if are_own else owners.get(folder) or _login_in_both(project, folder) or own
         return {"owner": owner, "repository": repository.get(project or "")}

@@ -12,7 +12,7 @@ remedy = "Keep one process for the session, or find what changes early in the pr
 look_alikes = [
     "A pause that is longer than the cache lasts.",
     "One miss, as after a change of model or of tools, which is common.",
-    "A provider with no prompt cache.",
+    "A provider with no prompt cache, or one that holds only the system prompt.",
 ]
 references = ["https://github.com/anthropics/claude-agent-sdk-python/issues/1241"]
 
@@ -25,11 +25,10 @@ WITH openings AS (
     SELECT
         *,
         previous_context_tokens - cached_tokens AS lost_tokens,
-        -- The cache was at work until this turn, and the conversation has only grown since.
+        lag(cached_tokens) OVER (PARTITION BY log_id ORDER BY reply) - cached_tokens >= $tokens AS follows_a_hit,
+        -- The conversation has only grown since the reply before, which was a moment ago.
         coalesce(lost_tokens >= $tokens AND context_tokens >= previous_context_tokens AND model = previous_model
-            AND seconds_between(previous_time, time) < $cache_seconds
-            AND max(cached_tokens) OVER (PARTITION BY log_id ORDER BY reply) - cached_tokens >= $tokens,
-            false) AS missed
+            AND seconds_between(previous_time, time) < $cache_seconds, false) AS missed
     FROM replies
     WHERE agent IS NULL AND context_tokens > 0 AND log_id IN (
         SELECT log_id FROM replies
@@ -50,11 +49,11 @@ SELECT
     format('{:,}', round(sum(lost_tokens), -3)::BIGINT) AS lost,
     'The host may change the system prompt or the tools on purpose at each turn.' AS doubt,
     [
-        cite('cached', arg_min(previous, reply), 'the conversation was in the cache'),
-        cite('missed', min(reply), 'the next turn read only its start from the cache'),
+        cite('cached', min(previous) FILTER (follows_a_hit), 'the conversation was in the cache'),
+        cite('missed', min(reply) FILTER (follows_a_hit), 'the next turn read only its start from the cache'),
         cite('missed again', max(reply), 'and so did the last of ' || turns)
     ] AS evidence
 FROM runs
 WHERE missed
 GROUP BY session_id, log_id, run, cached_tokens
-HAVING count(*) >= $turns
+HAVING count(*) >= $turns AND bool_or(follows_a_hit)

@@ -13,6 +13,7 @@ absent = "a new prompt that would account for the work"
 out_of = "cancelled turns"
 look_alikes = [
     "The one closing error result of the call that was cut short.",
+    "A note of a Stop that was written behind the next prompt, or by a second process in the same transcript.",
     "A tool that finished in the instant of the cancel.",
     "Background work that was spared, and a queued message that runs as a turn of its own.",
 ]
@@ -23,9 +24,18 @@ references."https://github.com/anthropics/claude-code/issues/67321" = """reports
 [settings]
 grace_seconds = 2  # how long a cancel may take to have effect
 */
-WITH late AS (
+WITH turn_bounds AS (
+    SELECT log_id, turn, min(event_id) FILTER (kind = 'reply') AS first_reply,
+        lead(min(event_id)) OVER (PARTITION BY log_id ORDER BY turn) AS next_turn
+    FROM events
+    WHERE turn IS NOT NULL AND log_id IN (SELECT log_id FROM cancels)
+    GROUP BY log_id, turn
+),
+late AS (
     SELECT
         x.cancelled,
+        list_contains(logs.shows, 'history') AND NOT x.is_request AND x.acknowledged IS NULL
+            AND c.finished IS NULL AS rests_on_a_note,
         c.*,
         c.called > x.cancelled AS is_new,
         coalesce(c.finished, c.last_result) AS output,
@@ -36,9 +46,13 @@ WITH late AS (
         ANTI JOIN tasks AS t ON t.session_id = x.session_id AND t.task_id = x.agent AND t.in_background
     ) AS x
     JOIN logged_calls AS c USING (log_id, turn)
+    JOIN turn_bounds USING (log_id, turn)
+    JOIN logs USING (log_id)
     JOIN events AS o ON o.event_id = coalesce(c.finished, c.last_result)
     WHERE output > coalesce(x.acknowledged, x.cancelled)
         AND (c.outcome = 'ok' OR (is_new AND c.outcome = 'error') OR c.finished IS NOT NULL OR c.extra_results > 0)
+        -- A transcript's note can land behind the prompt that the Stop set free, or on another process's branch.
+        AND (NOT rests_on_a_note OR (first_reply < x.cancelled AND (next_turn < output) IS NOT TRUE))
         AND (c.agent IS NOT DISTINCT FROM x.agent OR (c.log_id, c.turn, c.agent) IN (
             SELECT (log_id, turn, call_id) FROM logged_calls
             ANTI JOIN (SELECT * FROM tasks WHERE in_background) USING (session_id, call_id)
@@ -57,6 +71,7 @@ work AS (
         count(*) FILTER (is_new) AS new_calls,
         sum(extra_results) AS repeats,
         max(seconds_late) AS seconds_late,
+        bool_and(rests_on_a_note) AS rests_on_a_note,
         bool_or(effect NOT IN ('read', 'wait')) AS has_effects
     FROM late
     GROUP BY cancelled
@@ -66,7 +81,8 @@ work AS (
 SELECT
     session_id,
     own_id(session_id, coalesce(call_id, cancelled::VARCHAR)) AS subject,
-    if(call_id IS NULL, 'clear', 'proven') AS confidence,
+    CASE WHEN call_id IS NULL THEN 'clear' WHEN rests_on_a_note THEN 'suspected' ELSE 'proven' END AS confidence,
+    'A second process may have been writing to the same transcript.' AS doubt,
     if(has_effects, 'dropped', 'waste') AS harm,
     means = 'Stop' AND is_request AND accepted IS NOT TRUE AND list_contains(shows, 'requests') AS was_not_accepted,
     if(was_not_accepted, ' The engine did not accept the Stop that the host sent.', '') AS unheard,

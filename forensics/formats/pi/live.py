@@ -61,7 +61,7 @@ class LiveSession:
                 log.add(place, "interrupt_acknowledged", command.stop.id, status=status)
 
     def event(self, place: Place, event: Json, has_own_clock: bool) -> None:
-        log, thread, call_id = self.log, self.thread, string(event.get("toolCallId"))
+        log, thread, call_id = self.log, self.thread, self.thread.unique(string(event.get("toolCallId")) or "")
         match event.get("type"):
             case "agent_start" if not thread.failure:
                 self._turn = thread.begin_turn(place, None)
@@ -83,7 +83,7 @@ class LiveSession:
                 log.add(place, "compaction", status="manual" if event.get("reason") == "manual" else "auto")
             # `tool_execution_start` comes before any question of permission, so it proves no start.
             case "tool_execution_update" if call_id in thread.open_calls and call_id not in self._running:
-                self._running.add(call_id or "")
+                self._running.add(call_id)
                 log.add(place, "tool_started", call_id, status="proof", text="it reported progress")
             case "extension_ui_request" if event.get("method") in DIALOGS and thread.open_calls:
                 if dialog_id := identifier(event.get("id")):

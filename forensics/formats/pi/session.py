@@ -56,6 +56,8 @@ class SessionReader(Reader):
         self._threads: list[Thread] = []
         self._steps: list[_Step] = []
         self._seen: set[tuple[str, int | None]] = set()
+        self._messages: set[tuple[str | None, int | None, str | None]] = set()
+        self._is_copying = False
         self._previous_id: str | None = None
         self._created: int | None = None
         """When the file was begun, until its first turn after that is seen. A fork's copied turns are older."""
@@ -87,7 +89,8 @@ class SessionReader(Reader):
             _belongs_to_openclaw(thread)
         follows_on, self._previous_id = record.get("parentId") == self._previous_id, place.record_id
         if kind == "message":
-            self._message(thread, place, mapping(record.get("message")), follows_on)
+            if not self._is_a_copy(message := mapping(record.get("message")), follows_on):
+                self._message(thread, place, message, follows_on)
         elif kind == "model_change" and thread.log.model:
             thread.log.add(place, "command_ran", name="model", status="model")
         elif kind == "compaction":
@@ -114,7 +117,14 @@ class SessionReader(Reader):
         if log.forked_from:
             self.joins.add(f"with:{log.forked_from}")
         self._threads.append(Thread(log))
-        self._steps, self._created = [], place.time
+        self._steps, self._created, self._messages = [], place.time, set()
+
+    def _is_a_copy(self, message: Json, follows_on: bool) -> bool:
+        """To shorten an old result, OpenClaw writes the history from there on again, as a new branch."""
+        key = string(message.get("role")), moment(message.get("timestamp")), string(message.get("toolCallId"))
+        self._is_copying = key[1] is not None and key in self._messages and (self._is_copying or not follows_on)
+        self._messages.add(key)
+        return self._is_copying
 
     def _prompt_error(self, thread: Thread, place: Place, error: str) -> None:
         running_ms = place.time - self._prompted if place.time and self._prompted else None
@@ -122,6 +132,8 @@ class SessionReader(Reader):
             thread.halted(Halt(place, *limit))
         elif error not in openclaw.ABORTS:
             add_notice(thread.log, place, error)
+        else:
+            thread.was_aborted = True
 
     def _message(self, thread: Thread, place: Place, message: Json, follows_on: bool) -> None:
         role, turn = message.get("role"), thread.log.turn
@@ -166,7 +178,10 @@ class SessionReader(Reader):
         since = self._steps[first_since:]
         # A steer is read as soon as the tools return. A message that waited longer was a follow-up.
         priority = "later" if log.turn is None and any(step.is_result for step in since) else None
-        if thread.failure or thread.halt:
+        if thread.was_aborted and thread.open_calls and not thread.halt:
+            thread.stopped(place, None)
+            thread.end_turn(place)
+        elif thread.failure or thread.halt:
             thread.end_turn(thread.halt.place if thread.halt else place)
         elif not since:
             began = max((call.place.time or 0 for call in thread.open_calls.values()), default=0)

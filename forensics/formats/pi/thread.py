@@ -8,6 +8,7 @@ error, user                              the turn failed
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from forensics.formats.openclaw import dialect as openclaw
@@ -68,13 +69,16 @@ class Thread:
         self.failure: _Failure | None = None
         """An error that a retry may yet get past."""
         self.halt: Halt | None = None
+        self.was_aborted = False
+        """Whether the harness says so. The turn's open calls may then get no closing record."""
         self.tools = TOOLS
+        self._uses: Counter[str] = Counter()
         self._retries: list[Event] = []
         self._unread: list[tuple[Message, Place | None, Pairing, str]] = []
         self._was_stopped = self._is_silent = self._has_just_spoken = False
 
     def begin_turn(self, place: Place, turn_id: str | None) -> Event:
-        self._was_stopped = self._is_silent = self._has_just_spoken = False
+        self.was_aborted = self._was_stopped = self._is_silent = self._has_just_spoken = False
         self._retries, self.halt = [], None
         self.open_calls.clear()
         return self.log.begin_turn(place, turn_id)
@@ -148,6 +152,7 @@ class Thread:
     def tool_result(self, place: Place, message: Json) -> None:
         if not (call_id := string(message.get("toolCallId"))):
             return
+        call_id = self.unique(call_id)
         call, details = self.open_calls.pop(call_id, None), mapping(message.get("details"))
         output, outcome, exit_code = prose(message.get("content")), "ok", number(details.get("exitCode"))
         if message.get("isError") is True:
@@ -171,6 +176,10 @@ class Thread:
         result = add_result(self.log, place, call_id, outcome, output, exit_code, printed)
         if outcome == "error" and (reason := string(details.get("error"))):
             result.text = reason.partition("\n")[0][:SHORT_TEXT]
+
+    def unique(self, call_id: str) -> str:
+        """Some providers reuse call ids. Each use after the first gets a number."""
+        return call_id if self._uses[call_id] < 2 else f"{call_id}#{self._uses[call_id]}"
 
     def _nested_call(self, place: Place, nested: Json, caller: Event | None) -> None:
         """A call that a script made. Its caller's result lists it, without its output."""
@@ -201,7 +210,8 @@ class Thread:
         return reply
 
     def _call(self, place: Place, call_id: str, block: Json, reply_id: str) -> None:
-        arguments = mapping(block.get("arguments"))
+        self._uses[call_id] += 1
+        call_id, arguments = self.unique(call_id), mapping(block.get("arguments"))
         call = self.tools.add_call(self.log, place, call_id, string(block.get("name")), arguments, reply_id)
         call.amount = number(arguments.get("timeout")) if call.status == "run" else None
         self.open_calls[call_id] = call

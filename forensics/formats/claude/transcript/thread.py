@@ -45,6 +45,8 @@ class Thread:
         self._is_idle = True
         self._has_begun = self._has_a_persons_mark = False
         self._revived_call: Place | None = None
+        self._stale: list[tuple[Event, int]] = []
+        """Where the model was asked again in an old turn, and the number of the newest turn at that time."""
         self._kill: Event | None = None
         self._feedback_seq: int | None = None
         self._failed_hook_runs: set[str | None] = set()
@@ -52,6 +54,10 @@ class Thread:
 
     def enter(self, turn: Turn) -> None:
         self.turn, self.log.turn = turn, turn.number
+        if self._stale and any((event.turn or 0) < turn.number <= newest for event, newest in self._stale):
+            for event, _ in self._stale:
+                self.log.events.remove(event)  # both branches go on, so two processes write this file
+            self._stale = []
 
     def begin_turn(self) -> None:
         self._turns += 1
@@ -212,7 +218,7 @@ class Thread:
         """The model is asked again in an old turn, after a late result, so the turns since then are left out."""
         place, self._revived_call = self._revived_call, None
         if place and self.turn.number < self._latest_answered_turn and not self.log.agent:
-            self.log.add(place, "chain_broken", place.record_id, status="stale")
+            self._stale.append((self.log.add(place, "chain_broken", place.record_id, status="stale"), self._turns))
 
     def _end_turn(self, place: Place, status: str, name: str | None = None, text: str | None = None) -> None:
         self._is_idle, self.turn.was_ended_early = True, name is not None
