@@ -65,7 +65,7 @@ def kill_with_a_message_queued(lab: Lab) -> str:
     lab.wait(lab.ticks, "the probe")
     lab.send(prompt(LOST_TEXT))
     time.sleep(1)
-    lab.signal(signal.SIGKILL)
+    lab.signal(signal.Signals["SIGKILL"])
     lab.close()
     return session
 

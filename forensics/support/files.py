@@ -3,6 +3,7 @@
 import os
 import secrets
 import stat
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -35,7 +36,7 @@ def write_file(path: Path, content: str | bytes, *, may_replace: MayReplace = Fa
         mode = 0o600 if private or old else 0o666
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             cleanup.callback(draft.unlink, missing_ok=True)
-            if old and os.name == "posix":
+            if sys.platform != "win32" and old:
                 with suppress(PermissionError):  # only root can give a file away
                     os.fchown(file.fileno(), old.st_uid, old.st_gid)
                 os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
