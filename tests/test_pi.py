@@ -139,6 +139,22 @@ def test_calls_that_share_an_id_are_kept_apart(tmp_path):
     assert not found(session, "work-after-cancel")
 
 
+def test_two_calls_of_one_reply_that_share_an_id_get_a_result_each(tmp_path):
+    _, reply, result = entries = exchange(1, 0)
+    reply["message"]["content"] *= 2
+    session = session_of([*entries, entry(4, 3, message=result["message"])], tmp_path)
+    assert rows("SELECT outcome, extra_results FROM logged_calls", session) == [("ok", 0)] * 2
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"), [("403 余额不足", "limit"), ("403 Bad API key", "login"), ("403 Not in your region", None)]
+)
+def test_a_refusal_is_blamed_on_the_login_only_if_it_says_so(error, cause, tmp_path):
+    failure = entry(2, 1, message={"role": "assistant", "content": [], "stopReason": "error", "errorMessage": error})
+    session = session_of([exchange(1, 0)[0], failure], tmp_path)
+    assert rows("SELECT status FROM events WHERE kind = 'api_error'", session) == [(cause,)]
+
+
 def test_history_that_is_written_again_as_a_new_branch_is_read_once(tmp_path):
     *_, result = entries = exchange(1, 0)
     session = session_of([*entries, entry(4, 50, parent=2, message=result["message"])], tmp_path)
@@ -147,7 +163,7 @@ def test_history_that_is_written_again_as_a_new_branch_is_read_once(tmp_path):
 
 @pytest.mark.parametrize(("was_aborted", "findings"), [(True, 0), (False, 1)])
 def test_a_call_that_an_abort_left_open_shows_no_restart(was_aborted, findings, tmp_path):
-    data = {"error": "aborted"} if was_aborted else {}
+    data = {"error": "aborted | aborted"} if was_aborted else {}
     note = entry(3, 9, type="custom", customType="openclaw:prompt-error" if was_aborted else "note", data=data)
     session = session_of([*exchange(1, 0)[:2], note, exchange(4, 200)[0]], tmp_path)
     assert len(found(session, "tool-result-missing")) == findings

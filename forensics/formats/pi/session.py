@@ -127,6 +127,7 @@ class SessionReader(Reader):
         return self._is_copying
 
     def _prompt_error(self, thread: Thread, place: Place, error: str) -> None:
+        error = " | ".join(dict.fromkeys(error.split(" | ")))  # an error is joined to its cause, which may repeat it
         running_ms = place.time - self._prompted if place.time and self._prompted else None
         if limit := openclaw.time_limit_reached(error, running_ms):
             thread.halted(Halt(place, *limit))

@@ -178,7 +178,13 @@ class Thread:
             result.text = reason.partition("\n")[0][:SHORT_TEXT]
 
     def unique(self, call_id: str) -> str:
-        """Some providers reuse call ids. Each use after the first gets a number."""
+        """The call that a result with this id answers: the first that is open, or else the latest."""
+        if self._uses[call_id] < 2:
+            return call_id
+        return next((id for id in self.open_calls if id.partition("#")[0] == call_id), self._numbered(call_id))
+
+    def _numbered(self, call_id: str) -> str:
+        """Some providers reuse call ids, even within one reply. Each use after the first gets a number."""
         return call_id if self._uses[call_id] < 2 else f"{call_id}#{self._uses[call_id]}"
 
     def _nested_call(self, place: Place, nested: Json, caller: Event | None) -> None:
@@ -211,7 +217,7 @@ class Thread:
 
     def _call(self, place: Place, call_id: str, block: Json, reply_id: str) -> None:
         self._uses[call_id] += 1
-        call_id, arguments = self.unique(call_id), mapping(block.get("arguments"))
+        call_id, arguments = self._numbered(call_id), mapping(block.get("arguments"))
         call = self.tools.add_call(self.log, place, call_id, string(block.get("name")), arguments, reply_id)
         call.amount = number(arguments.get("timeout")) if call.status == "run" else None
         self.open_calls[call_id] = call

@@ -9,6 +9,7 @@ from forensics.model.values import digest
 OUT_OF_MONEY = (
     *("Key limit exceeded", "usage limit", "spend limit", "spending limit", "quota", "billing hard limit"),
     *("credit balance", "Insufficient credits", "Insufficient Balance", "budget has been exceeded"),
+    *("额度", "余额"),  # quota and balance, in the words of Chinese providers
 )
 """Providers report these under the status of a bad login or a bad request."""
 PHRASES_BY_CAUSE = {
@@ -20,7 +21,7 @@ PHRASES_BY_CAUSE = {
     ),
     "server": ("Overloaded", "Internal server", "high demand"),
 }
-_CAUSE_BY_STATUS = {400: "request", 413: "request", 401: "login", 403: "login", 402: "limit", 429: "limit"}
+_CAUSE_BY_STATUS = {400: "request", 413: "request", 401: "login", 402: "limit", 429: "limit"}
 _REQUEST_ID = re.compile(r"req_\w+")
 
 
