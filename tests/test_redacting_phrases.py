@@ -17,7 +17,7 @@ SENTENCES = [phrase for p in PROGRAMS.values() for phrase in p.allow_list().phra
 
 
 def redacted(record):
-    return json.dumps(Redactor().record(record))
+    return json.dumps(Redactor().record(record), ensure_ascii=False)
 
 
 @pytest.mark.parametrize(
