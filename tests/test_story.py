@@ -174,11 +174,11 @@ def test_grep_searches_whole_texts_and_messages_that_never_arrived(tmp_path):
 
 
 def test_projects_are_named_so_that_they_can_be_told_apart(tmp_path):
-    for folder in ("/work/shop/lis", "/work/blog/lis", "/work/runs/1", "/work/api-server"):
+    for folder in ("/srv/shop/lis", "/srv/blog/lis", "/srv/runs/1", "/srv/api-server"):
         in_folder(Transcript().send("Go.").reply(), folder).save(tmp_path)
     names = {line.split()[-3] for line in run("sessions", tmp_path).out.splitlines()[1:5]}
     assert names == {"shop/lis", "blog/lis", "runs/1", "api-server"}
-    assert only(forensics.sessions(tmp_path, project="blog")).project == "/work/blog/lis"
+    assert only(forensics.sessions(tmp_path, project="blog")).project == "/srv/blog/lis"
 
 
 def test_a_windows_project_is_one_project_however_it_is_spelled(tmp_path):
