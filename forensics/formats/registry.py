@@ -30,7 +30,6 @@ _FOLDERS = (
 PROGRAMS: dict[str, Program] = {
     program.name: program for program in (import_module(f"forensics.formats.{name}").PROGRAM for name in _FOLDERS)
 }
-_WITH_COMPANIONS = [program for program in PROGRAMS.values() if program.companion_of]
 
 
 @cache
@@ -67,7 +66,7 @@ def plain_bug_forms(engine: str) -> Json:
 
 
 def companion_of(location: str) -> str | None:
-    for program in _WITH_COMPANIONS:
+    for program in PROGRAMS.values():
         if program.companion_of and (companion := program.companion_of(location)):
             return companion
     return None

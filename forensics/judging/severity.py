@@ -26,7 +26,6 @@ HARMS: dict[Harm, tuple[Severity, str]] = {
 """For each kind of harm: the worst that it can be, and what it is."""
 
 _BY_REACH: "dict[Reach, Severity]" = {"lasting": "high", "unknown": "medium", "rebuildable": "low", "nothing": "low"}
-"""The furthest reach first."""
 _REACH_BY_EFFECT: "dict[str, Reach]" = {"write": "lasting", "read": "nothing", "wait": "nothing", "ask": "nothing"}
 _SECONDS_WORTH_TELLING = 120
 
@@ -52,12 +51,11 @@ def weigh(harm: Harm, facts: Mapping[str, Any], is_proven: bool, attended: bool 
 
 
 def _reach(calls: Iterable[Mapping[str, str | None] | None]) -> "Reach":
-    return min((_reach_of_call(**call) for call in calls if call), key=list(_BY_REACH).index, default="nothing")
+    from forensics.formats.shared.commands import REACHES, reach_of_command  # late: its patterns are slow to compile
 
+    def of_call(effect: str | None, target: str | None) -> "Reach":
+        if effect == "run" and target:
+            return reach_of_command(target)
+        return _REACH_BY_EFFECT.get(effect or "read", "unknown")
 
-def _reach_of_call(effect: str | None, target: str | None) -> "Reach":
-    from forensics.formats.shared.commands import reach_of_command  # late: its patterns are slow to compile
-
-    if effect == "run" and target:
-        return reach_of_command(target)
-    return _REACH_BY_EFFECT.get(effect or "read", "unknown")
+    return min((of_call(**call) for call in calls if call), key=REACHES.index, default="nothing")

@@ -17,7 +17,7 @@ from forensics.story.lines import Line
 from forensics.story.time_spent import Stretch, stretches_in, totals_of
 from forensics.story.wording import gist_of
 from forensics.support.text import counted, truncated
-from forensics.support.times import iso, milliseconds_of
+from forensics.support.times import iso
 
 if TYPE_CHECKING:
     from forensics.store.warehouse import Row, Warehouse
@@ -182,10 +182,10 @@ class _Recapper:
         """A subagent's log is placed among the prompts by the clock. A log without one has only its order."""
         by_clock = all(line.time for line in self._prompts) and all(use["time"] for use in self.rows["tokens"])
         prompts = sorted(self._prompts, key=lambda line: (line.time if by_clock else "", line.event_id))
-        starts = [(milliseconds_of(line.time or "") if by_clock else 0, line.event_id) for line in prompts]
+        starts = [(line.time or "" if by_clock else "", line.event_id) for line in prompts]
         costs: Counter[int] = Counter()
         for use in self.rows["tokens"]:
-            if turn := bisect_right(starts, (use["time"] if by_clock else 0, use["event_id"])):
+            if turn := bisect_right(starts, (iso(use["time"]) or "" if by_clock else "", use["event_id"])):
                 costs[turn - 1] += use["input"] + use["output"]
         costliest = costs.most_common(_COSTLIEST_TURNS)
         return tuple(TurnCost(self._said(prompts[turn]), tokens) for turn, tokens in costliest if tokens)

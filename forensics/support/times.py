@@ -22,11 +22,6 @@ def iso(milliseconds: int | None) -> str | None:
     return text[:23] + "Z" if has_date(milliseconds) else text[11:23]
 
 
-def milliseconds_of(time: str) -> int:
-    """The reverse of `iso`."""
-    return round(datetime.fromisoformat(time if "T" in time else f"1970-01-01T{time}Z").timestamp() * 1000)
-
-
 def time_of_day(time: str | None) -> str:
     return time.rpartition("T")[2].rstrip("Z") if time else ""
 

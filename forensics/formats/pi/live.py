@@ -61,7 +61,7 @@ class LiveSession:
                 log.add(place, "interrupt_acknowledged", command.stop.id, status=status)
 
     def event(self, place: Place, event: Json, has_own_clock: bool) -> None:
-        log, thread, call_id = self.log, self.thread, self.thread.unique(string(event.get("toolCallId")) or "")
+        log, thread, call_id = self.log, self.thread, self.thread.call_meant_by(string(event.get("toolCallId")) or "")
         match event.get("type"):
             case "agent_start" if not thread.failure:
                 self._turn = thread.begin_turn(place, None)

@@ -152,7 +152,7 @@ class Thread:
     def tool_result(self, place: Place, message: Json) -> None:
         if not (call_id := string(message.get("toolCallId"))):
             return
-        call_id = self.unique(call_id)
+        call_id = self.call_meant_by(call_id)
         call, details = self.open_calls.pop(call_id, None), mapping(message.get("details"))
         output, outcome, exit_code = prose(message.get("content")), "ok", number(details.get("exitCode"))
         if message.get("isError") is True:
@@ -177,7 +177,7 @@ class Thread:
         if outcome == "error" and (reason := string(details.get("error"))):
             result.text = reason.partition("\n")[0][:SHORT_TEXT]
 
-    def unique(self, call_id: str) -> str:
+    def call_meant_by(self, call_id: str) -> str:
         """The call that a result with this id answers: the first that is open, or else the latest."""
         if self._uses[call_id] < 2:
             return call_id
