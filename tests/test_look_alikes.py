@@ -125,6 +125,8 @@ def stopped_on_another_branch():
 WORK_AFTER_A_NOTE = {
     "in the turn that was stopped": (busy().result().prompt(STOP_NOTE), ["suspected"]),
     "for the prompt that the Stop set free": (busy().result().send("Next.").prompt(STOP_NOTE), []),
+    "for a prompt that was answered before the note": (busy().result().send("Next.").call().rejected(), []),
+    "well into a later turn": (busy().result().send("Next.").call().wait(60).rejected(), ["suspected"]),
     "by a second process": (stopped_on_another_branch(), []),
 }
 
@@ -148,10 +150,33 @@ def test_two_branches_that_both_go_on_lost_no_history(other_branch_goes_on, expe
     assert severities(log, "history-chain-broken", tmp_path) == expected
 
 
-@pytest.mark.parametrize(("pause", "expected"), [(0, ["medium"]), (900, [])])
-def test_a_cache_is_lost_only_if_it_was_just_read(pause, expected, tmp_path):
+@pytest.mark.parametrize(("is_summary", "expected"), [(False, ["medium"]), (True, [])])
+def test_a_summary_with_no_boundary_record_is_a_compaction(is_summary, expected, tmp_path):
+    log = Transcript(version="1.0.60").prompt("One.").reply(context=113_000).lose_parent().prompt("Two.")
+    log.reply(context=150_000).wait(600).prompt("So far: one and two.", isCompactSummary=is_summary)
+    assert severities(log.prompt("Three.").reply(context=20_000), "history-chain-broken", tmp_path) == expected
+
+
+@pytest.mark.parametrize(("first_block", "count"), [("/tidy up", 0), ("<ide_selection>a</ide_selection>", 1)])
+def test_a_message_may_have_been_joined_to_the_next_prompt(first_block, count, tmp_path):
+    log = Transcript().send("One.").reply().queue("enqueue").wait(-1).queue("dequeue")
+    log.wait(20).queue("enqueue").wait(-1).queue("dequeue")
+    log.prompt([{"type": "text", "text": text} for text in (first_block, "Tidy the docs.")]).reply()
+    assert len(found(log.send("Thanks.").reply().save(tmp_path), "message-lost")) == count
+
+
+CACHE_READS = {
+    "a few turns": ((80_000, 0, 0, 0, 0), 0, ["low"]),
+    "enough turns to cost": ((80_000, *[0] * 12), 0, ["medium"]),
+    "after the cache had expired": ((80_000, 0, 0, 0, 0), 900, []),
+    "no one floor in a row": ((80_000, 0, 30_000, 0, 30_000, 0), 0, []),
+}
+
+
+@pytest.mark.parametrize(("reads", "pause", "expected"), CACHE_READS.values(), ids=CACHE_READS)
+def test_a_cache_is_lost_only_if_it_was_just_read(reads, pause, expected, tmp_path):
     log = Transcript()
-    for cached in (80_000, 0, 0, 0, 0):
+    for cached in reads:
         log.send("Go on.").reply(context=90_000 - cached).wait(pause if cached else 0)
         log.records[-1]["message"]["usage"]["cache_read_input_tokens"] = cached
     assert severities(log, "prompt-cache-lost", tmp_path) == expected

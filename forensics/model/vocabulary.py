@@ -137,7 +137,8 @@ KINDS: dict[Kind, str] = {
     f"`{HOOK_TIMED_OUT}` `detail`: `crashed`, `timed_out`, `objected` (it meant to block, with the wrong exit code), "
     "`advised` or `silent`.",
     "hook_blocked": "A hook refused to let the turn end. `text`: its feedback.",
-    "compaction": "The context was compacted. `status`: `auto`, `manual`, `partial`, or `gave_up`.",
+    "compaction": "The context was compacted. `status`: `auto`, `manual`, `partial`, `gave_up`, or NULL if the log "
+    "does not say.",
     "command_ran": "The harness ran command `name` itself. `status`: `model` if it can change the model.",
     "notice": "The harness said something of its own, such as a warning. `text`: its words.",
     "chain_broken": "The history has a break here. `status`: NULL if the record's parent is nowhere in its file, "

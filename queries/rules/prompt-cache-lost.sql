@@ -17,9 +17,10 @@ look_alikes = [
 references = ["https://github.com/anthropics/claude-agent-sdk-python/issues/1241"]
 
 [settings]
-turns = 3            # how many in a row must miss the cache
-tokens = 20000       # how many tokens each must lose
-cache_seconds = 300  # how long the cache lasts
+turns = 3                # how many in a row must miss the cache
+tokens = 20000           # how many tokens each must lose
+cache_seconds = 300      # how long the cache lasts
+costly_tokens = 1000000  # a run that loses fewer in all is `low`
 */
 WITH openings AS (
     SELECT
@@ -38,12 +39,17 @@ WITH openings AS (
     )
     QUALIFY reply = min(reply) OVER (PARTITION BY log_id, turn)
 ),
-runs AS (SELECT *, count(*) FILTER (NOT missed) OVER (PARTITION BY log_id ORDER BY reply) AS run FROM openings)
+breaks AS (
+    SELECT *, NOT missed OR cached_tokens <> lag(cached_tokens) OVER (PARTITION BY log_id ORDER BY reply) AS is_break
+    FROM openings
+),
+runs AS (SELECT *, count(*) FILTER (is_break) OVER (PARTITION BY log_id ORDER BY reply) AS run FROM breaks)
 SELECT
     session_id,
     own_id(session_id, arg_min(reply_id, reply)) AS subject,
     'suspected' AS confidence,
     ['log/' || log_id] AS incident,
+    sum(lost_tokens) < $costly_tokens AS is_slight,
     counted(count(*), 'turn') AS turns,
     format('{:,}', cached_tokens) AS kept,
     format('{:,}', round(sum(lost_tokens), -3)::BIGINT) AS lost,

@@ -22,10 +22,12 @@ references."https://github.com/anthropics/claude-code/issues/67321" = """reports
     they wake, going on after the user said stop."""
 
 [settings]
-grace_seconds = 2  # how long a cancel may take to have effect
+grace_seconds = 2       # how long a cancel may take to have effect
+late_note_seconds = 30  # a Stop that is noted this soon after a prompt may be of the turn before
 */
 WITH turn_bounds AS (
     SELECT log_id, turn, min(event_id) FILTER (kind = 'reply') AS first_reply,
+        if(lag(turn) OVER (PARTITION BY log_id ORDER BY turn) > 0, min(time), NULL) AS followed_a_turn_at,
         lead(min(event_id)) OVER (PARTITION BY log_id ORDER BY turn) AS next_turn
     FROM events
     WHERE turn IS NOT NULL AND log_id IN (SELECT log_id FROM cancels)
@@ -52,7 +54,8 @@ late AS (
     WHERE output > coalesce(x.acknowledged, x.cancelled)
         AND (c.outcome = 'ok' OR (is_new AND c.outcome = 'error') OR c.finished IS NOT NULL OR c.extra_results > 0)
         -- A transcript's note can land behind the prompt that the Stop set free, or on another process's branch.
-        AND (NOT rests_on_a_note OR (first_reply < x.cancelled AND (next_turn < output) IS NOT TRUE))
+        AND (NOT rests_on_a_note OR (first_reply < x.cancelled AND (next_turn < output) IS NOT TRUE
+            AND (seconds_between(followed_a_turn_at, x.cancelled_at) < $late_note_seconds) IS NOT TRUE))
         AND (c.agent IS NOT DISTINCT FROM x.agent OR (c.log_id, c.turn, c.agent) IN (
             SELECT (log_id, turn, call_id) FROM logged_calls
             ANTI JOIN (SELECT * FROM tasks WHERE in_background) USING (session_id, call_id)

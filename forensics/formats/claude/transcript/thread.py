@@ -43,7 +43,7 @@ class Thread:
         self.launched_by: str | None = None
         self._turns = self._latest_answered_turn = 0
         self._is_idle = True
-        self._has_begun = self._has_a_persons_mark = False
+        self._has_begun = self._has_a_persons_mark = self._marks_compactions = False
         self._revived_call: Place | None = None
         self._stale: list[tuple[Event, int]] = []
         """Where the model was asked again in an old turn, and the number of the newest turn at that time."""
@@ -101,6 +101,8 @@ class Thread:
         if self._is_probe(place, text):
             return
         self.starts.saw_prompt(record)
+        if record.get("isCompactSummary") is True:
+            self._summary(place)
         if text in markers.INTERRUPTED:
             self._interrupted(place, record)
         elif (record.get("isMeta") is True and text not in self.queue.texts) or record.get("isCompactSummary") is True:
@@ -142,6 +144,7 @@ class Thread:
                 self._stop_hooks(place, record)
             case "compact_boundary":
                 self.content.compacted(place, mapping(record.get("compactMetadata")))
+                self._marks_compactions = True
                 self.restarts.prompt(place)
                 if self.log.events[-1].status == "auto":
                     self.queue.prompt_may_be_unrecorded()
@@ -214,6 +217,11 @@ class Thread:
         elif 0 < self.turn.number < self._latest_answered_turn:
             self._revived_call = place
 
+    def _summary(self, place: Place) -> None:
+        """In 1.0 the summary is the only record of a compaction."""
+        if not self._marks_compactions:
+            self.log.add(place, "compaction")
+
     def _notice_stale_branch(self) -> None:
         """The model is asked again in an old turn, after a late result, so the turns since then are left out."""
         place, self._revived_call = self._revived_call, None
@@ -249,6 +257,8 @@ class Thread:
         self._command(place, text)
         self._notification(place, text)
         self.queue.prompt(place, text, author, self.log.turn)
+        if self.queue.open_dequeues and _has_several_texts(record):
+            self.queue.prompt_may_be_unrecorded()
 
     def _harness_text(self, place: Place, text: str) -> None:
         self._feedback_seq = place.seq
@@ -320,6 +330,12 @@ class Thread:
 
 def _author_of_delivered(text: str, record: Json) -> Author:
     return markers.author_of(text, record, Author("person", "guess" if has_machines_form(text) else "form"))
+
+
+def _has_several_texts(prompt: Json) -> bool:
+    """The engine can join a message that it has already taken to the next one, as a block of its own."""
+    texts = (string(block.get("text")) for block in mappings(mapping(prompt.get("message")).get("content")))
+    return sum(1 for text in texts if text and not text.startswith("<")) > 1
 
 
 def _may_have_timed_out(hook: Json) -> bool:
