@@ -14,6 +14,7 @@ from forensics.cli.common import option
 from forensics.cli.output import note, progress_bar
 from forensics.errors import ForensicsError
 from forensics.model.results import Severity
+from forensics.support.garbage import kept_until_exit
 from forensics.support.text import counted, short_path
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ class Request:
         from forensics.scanning.scan import run_scan, workings_of
 
         options = replace(self.options, **overrides)
-        with progress_bar() as progress:
+        with progress_bar() as progress, kept_until_exit():
             scan = run_scan(self.paths, options, progress)
         self.say_what_was_found(scan)
         for warning in workings_of(scan).warnings:

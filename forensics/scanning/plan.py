@@ -23,6 +23,8 @@ from forensics.store.index import Entry, Index
 from forensics.store.segments import Rows, Segment
 
 Progress = Callable[[int, int], None]
+_Outline = list[tuple[str | None, int, str, Ties]]
+"""A file's parts, each with its name, size, stamp and ties."""
 
 
 class Plan:
@@ -69,16 +71,16 @@ class Plan:
                 if progress:
                     progress(done, total)
         changed = [file for file, parts in self._parts_of.items() if file.stamp and not self._changed.isdisjoint(parts)]
-        self._index.add_outlines([(file, _stamp_of((file,)), self._outline(file)) for file in changed])
+        self._index.add_outlines([(file, readers_stamp() + file.stamp, self._outline(file)) for file in changed])
 
     @property
     def sessions(self) -> list[Session]:
         return [session for reading in self.readings.values() for session in self.judgements[reading.rows.key].sessions]
 
     def _add_files(self, discovery: Discovery, files: Sequence[Source]) -> None:
-        outlines = self._index.outlines({file.path: _stamp_of((file,)) for file in files if file.stamp})
+        outlines = self._index.outlines({f.path: readers_stamp() + f.stamp for f in files if f.stamp}, _Outline)
         for file in files:
-            if (outline := outlines.get(file.path)) is None:
+            if not (outline := outlines.get(file.path)):
                 parts = preview(file)
                 if parts is None:
                     self._add_files(discovery, discovery.unpack(file))
@@ -91,9 +93,10 @@ class Plan:
             self._parts_of[file] = list(ties)
             self.ties |= ties
 
-    def _outline(self, file: Source) -> list[tuple[str | None, int, str, Ties]] | None:
+    def _outline(self, file: Source) -> _Outline:
+        """Empty if the file must be looked at again."""
         parts = self._parts_of[file]
-        return [(p.part, p.size, p.stamp, self.ties[p]) for p in parts] if all(p.stamp for p in parts) else None
+        return [(p.part, p.size, p.stamp, self.ties[p]) for p in parts] if all(p.stamp for p in parts) else []
 
     def _unread(self) -> list[Unit]:
         while True:
@@ -106,7 +109,7 @@ class Plan:
                 for unit in units
                 if unit not in self.readings and unit not in self._without_rows and _is_stamped(unit)
             }
-            for stamp, reading in self._index.readings(list(sought)).items():
+            for stamp, reading in self._index.readings(list(sought), UnitReading).items():
                 if reading:
                     learned |= self._accept(sought[stamp], reading)
             if not learned:
@@ -118,7 +121,7 @@ class Plan:
         """Returns the units whose rows turn out to be missing, which must be read after all."""
         unjudged = {}
         sought = {r.rows.key: (unit, r) for unit, r in self.readings.items() if r.rows.key not in self.judgements}
-        in_index = self._index.judgements(list(sought), self._rules_stamp)
+        in_index = self._index.judgements(list(sought), self._rules_stamp, Judgement)
         for key, (unit, reading) in sought.items():
             if stored := in_index.get(key) if reading.session_ids else Judgement():
                 self.judgements[key] = stored

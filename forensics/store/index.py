@@ -11,14 +11,17 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import platformdirs
+from msgspec.msgpack import Decoder
 
 from forensics.model.places import Source
 from forensics.store.manifest import Manifest, if_intact, with_checksum, write_privately
 from forensics.store.schema import TABLES
 from forensics.store.segments import Segment, UnitRows, file_of
+
+T = TypeVar("T")
 
 _JUDGEMENTS_KEPT = 4
 
@@ -52,25 +55,27 @@ class Index:
     def __exit__(self, *_: object) -> None:
         self.manifest.close()
 
-    def outlines(self, stamps: Mapping[str, str]) -> dict[str, Any]:
+    def outlines(self, stamps: Mapping[str, str], shape: type[T]) -> dict[str, T | None]:
         """`stamps` and the result are by path. Like the next two, it gives None for what is damaged."""
-        paths = [path.encode() for path in stamps]
+        paths, decoder = [path.encode() for path in stamps], Decoder(shape)
         rows = self.manifest.select_among("SELECT path, outline FROM files WHERE path IN", paths)
-        return {(path := name.decode()): if_intact(data, (path, stamps[path])) for name, data in rows}
+        return {(path := name.decode()): if_intact(data, path + stamps[path], decoder) for name, data in rows}
 
-    def readings(self, stamps: Sequence[str]) -> dict[str, Any]:
+    def readings(self, stamps: Sequence[str], shape: type[T]) -> dict[str, T | None]:
+        decoder = Decoder(shape)
         rows = self.manifest.select_among("SELECT stamp, reading FROM units WHERE stamp IN", stamps)
-        return {stamp: if_intact(data, stamp) for stamp, data in rows}
+        return {stamp: if_intact(data, stamp, decoder) for stamp, data in rows}
 
-    def judgements(self, keys: Sequence[int], rules: str) -> dict[int, Any]:
+    def judgements(self, keys: Sequence[int], rules: str, shape: type[T]) -> dict[int, T | None]:
+        decoder = Decoder(shape)
         rows = self.manifest.select_among(
             "SELECT key, judgement FROM judgements WHERE rules = ? AND key IN", keys, rules
         )
-        return {key: if_intact(data, (key, rules)) for key, data in rows}
+        return {key: if_intact(data, f"{key}/{rules}", decoder) for key, data in rows}
 
     def add_outlines(self, outlines: Sequence[tuple[Source, str, object]]) -> None:
         rows = [
-            (f.path.encode(), os.fsencode(f.origin), stamp, with_checksum(o, (f.path, stamp)))
+            (f.path.encode(), os.fsencode(f.origin), stamp, with_checksum(o, f.path + stamp))
             for f, stamp, o in outlines
         ]
         if rows and self.manifest:
@@ -93,7 +98,7 @@ class Index:
             with self.manifest.writing() as database:
                 database.executemany(
                     "INSERT OR REPLACE INTO judgements SELECT key, ?, ? FROM units WHERE key = ? AND stamp IS NOT NULL",
-                    [(rules, with_checksum(judgement, (key, rules)), key) for key, judgement in judgements.items()],
+                    [(rules, with_checksum(value, f"{key}/{rules}"), key) for key, value in judgements.items()],
                 )
 
     def drop_old_judgements(self, keys: Collection[int]) -> None:

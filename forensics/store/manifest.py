@@ -1,14 +1,17 @@
 """The index's SQLite file. No failure here ever fails a scan, or changes its result."""
 
 import os
-import pickle
 import re
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
 
 _CODES_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _VALUES_AT_A_TIME = 500
@@ -138,15 +141,15 @@ def own_files(folder: Path) -> list[Path]:
     return [folder / name for name in own] if is_index else []
 
 
-def with_checksum(value: object, stamp: object) -> bytes:
-    """A pickle behind a checksum, since SQLite does not notice a changed byte."""
-    body = pickle.dumps(value)
+def with_checksum(value: object, stamp: str) -> bytes:
+    """MessagePack behind a checksum, since SQLite does not notice a changed byte."""
+    body = msgspec.msgpack.encode(value)
     return _checksum(body, stamp) + body
 
 
-def if_intact(data: object, stamp: object) -> Any:
+def if_intact(data: object, stamp: str, shape: "msgspec.msgpack.Decoder[T]") -> T | None:
     """None if it is damaged, or was stored for another stamp."""
-    return pickle.loads(data[4:]) if type(data) is bytes and data[:4] == _checksum(data[4:], stamp) else None
+    return shape.decode(body) if type(data) is bytes and data[:4] == _checksum(body := data[4:], stamp) else None
 
 
 def write_privately(path: str | Path, data: bytes) -> None:
@@ -154,12 +157,12 @@ def write_privately(path: str | Path, data: bytes) -> None:
         file.write(data)
 
 
-def _checksum(body: bytes, stamp: object) -> bytes:
-    return zlib.crc32(body, zlib.crc32(ascii(stamp).encode())).to_bytes(4)
+def _checksum(body: bytes, stamp: str) -> bytes:
+    return zlib.crc32(body, zlib.crc32(stamp.encode())).to_bytes(4)
 
 
 def _require_private(path: Path) -> None:
-    """The index holds prompts, and pickles that are loaded."""
+    """The index holds prompts, and findings that a scan gives as its own."""
     status = path.stat()
     if not hasattr(os, "getuid"):
         return

@@ -16,6 +16,14 @@ def garbage_collection_paused() -> Iterator[None]:
             gc.enable()
 
 
+@contextmanager
+def kept_until_exit() -> Iterator[None]:
+    """For a command that soon ends: the collector never searches what the block made."""
+    with garbage_collection_paused():
+        yield
+        gc.freeze()
+
+
 def collect_garbage_seldom() -> None:
     """For a whole command. Searching the libraries' objects as they load, and again at exit, takes 0.2 s."""
     gc.set_threshold(500_000)

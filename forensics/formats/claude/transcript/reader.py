@@ -118,7 +118,7 @@ class TranscriptReader(Reader):
             thread.saw_version(place, record)
         place.version = thread.log.version
 
-        if parent is not None and parent.thread is thread:
+        if parent is not None and parent.log is thread.log:
             if parent is not thread.turn:
                 thread.enter(parent)
         elif uuid and thread.turn.aborted and kind != "user":
@@ -134,7 +134,7 @@ class TranscriptReader(Reader):
     def finish(self, last: Place) -> None:
         for parent_id, (turn, place) in self._orphans.items():
             if parent_id not in self._turn_of:
-                turn.thread.log.add(place, "chain_broken", place.record_id).turn = turn.number
+                turn.log.add(place, "chain_broken", place.record_id).turn = turn.number
         for thread in self._threads.values():
             thread.starts.finish(self._backups)
             thread.finish(last)
@@ -167,7 +167,7 @@ class TranscriptReader(Reader):
         self._session = string(record.get("sessionId")) or self._session
         agent = None
         if record.get("isSidechain") is True:
-            inherited = parent.thread.log.agent if parent else None
+            inherited = parent.log.agent if parent else None
             agent = string(record.get("agentId")) or inherited or string(record.get("uuid")) or "subagent"
         thread = self._threads.get((self._session, agent))
         if thread is None:

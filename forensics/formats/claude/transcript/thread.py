@@ -26,7 +26,8 @@ _FIRST_TO_LOG_THE_QUEUE = (2, 0, 37)
 class Turn:
     """A record belongs to its parent's turn: the terminal writes records out of order, but links them rightly."""
 
-    thread: "Thread"
+    log: Log
+    """That of its thread."""
     number: int
     aborted: bool = False
     was_ended_early: bool = False
@@ -35,7 +36,7 @@ class Turn:
 class Thread:
     def __init__(self, log: Log, unknown: Counter[str]) -> None:
         self.log = log
-        self.turn = self._newest_turn = Turn(self, 0)
+        self.turn = self._newest_turn = Turn(log, 0)
         self.content = Content(log, unknown)
         self.queue = QueueRecords()
         self.restarts = Restarts(log, self.queue)
@@ -61,7 +62,7 @@ class Thread:
 
     def begin_turn(self) -> None:
         self._turns += 1
-        self._newest_turn = Turn(self, self._turns)
+        self._newest_turn = Turn(self.log, self._turns)
         self.enter(self._newest_turn)
 
     def saw_version(self, place: Place, record: Json) -> None:
