@@ -31,11 +31,11 @@ def described_tables(
     frames["events"] = frames["events"].with_columns(stored_row=pl.lit(None, pl.String))
     lengths = _lengths(originals["events"].sort("event_id"), frames["events"].sort("event_id"))
     with warehouse_for([rule], frames) as warehouse:
-        run = warehouse.connection.execute
-        run("SET VARIABLE stand_in = $1", [STAND_IN.pattern if isinstance(disclosure, Redactor) else _MATCHES_NOTHING])
+        stand_in = STAND_IN.pattern if isinstance(disclosure, Redactor) else _MATCHES_NOTHING
         load_frame(warehouse.connection, "text_lengths", lengths)
-        run("SET VARIABLE lengths = (SELECT map(list(text), list(length)) FROM text_lengths)")
-        run((QUERIES / "described.sql").read_text(encoding="utf-8"))
+        warehouse.set_variable("stand_in", "$1", stand_in)
+        warehouse.set_variable("lengths", "(SELECT map(list(text), list(length)) FROM text_lengths)")
+        warehouse.connection.execute((QUERIES / "described.sql").read_text(encoding="utf-8"))
         yield warehouse, logs
 
 

@@ -39,16 +39,15 @@ GROUP BY session_id
 
 class Outcome:
     def __init__(self, warehouse: Warehouse, rules: Sequence[Rule], most_controls: int = 0) -> None:
-        warehouse.build(["sessions"])
+        present = {row["word"] for row in warehouse.select(_WORDS_PRESENT)}
+        rules = [rule for rule in rules if not rule.only_with or not present.isdisjoint(rule.only_with)]
+        _prepare(warehouse, rules)
         self._changes = {row["session_id"]: row for row in warehouse.select(_CHANGES_OF_RELEASE)}
         self.sessions = {
             row["session_id"]: _session(row, self._changes.get(row["session_id"]))
             for row in warehouse.select(_SESSIONS)
         }
-        present = {row["word"] for row in warehouse.select(_WORDS_PRESENT)}
-        rules = [rule for rule in rules if not rule.only_with or not present.isdisjoint(rule.only_with)]
-        _prepare(warehouse, rules)
-        answers = [(rule, run_rule(warehouse, rule, most_controls)) for rule in rules]
+        answers = warehouse.map(lambda rule: (rule, run_rule(warehouse, rule, most_controls)), rules)
         rows = (row for _, said in answers for row in (*said.faults, *said.controls))
         builder = FindingBuilder(warehouse, rows)
         self.findings: list[Finding] = []
@@ -93,7 +92,7 @@ def try_rules(rules: Sequence[Rule]) -> None:
 
 
 def _prepare(warehouse: Warehouse, rules: Sequence[Rule]) -> None:
-    warehouse.build(view for rule in rules for view in views_in(rule.sql, strictly=rule.is_built_in))
+    warehouse.build(["sessions", *(view for rule in rules for view in views_in(rule.sql, strictly=rule.is_built_in))])
     if not all(rule.is_built_in for rule in rules):
         warehouse.lock()
 

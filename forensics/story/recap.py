@@ -57,14 +57,15 @@ _QUERIES = {
         WHERE kind IN ('check_ran', 'git_ran') OR event_id IN (SELECT called FROM _first_calls)
     """,
 }
+RECAP_VIEWS = ("sessions", "_test_states", "_token_use", "_spans", "requests")
 _COSTLIEST_TURNS = 3
 
 
 def recaps_in(warehouse: "Warehouse", stories: Mapping[str, Sequence[Line]]) -> dict[str, Recap]:
-    warehouse.build(["sessions", "_test_states", "_token_use"])
+    warehouse.build(RECAP_VIEWS)
     rows: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    for name, query in _QUERIES.items():
-        for row in warehouse.select(query):
+    for name, selected in zip(_QUERIES, warehouse.map(warehouse.select, list(_QUERIES.values())), strict=True):
+        for row in selected:
             rows[row["session_id"]][name].append(row)
     stretches = stretches_in(warehouse)
     return {

@@ -12,7 +12,7 @@ from forensics.scanning.scan import Scan, run_scan, workings_of
 from forensics.story import narrow
 from forensics.story.lines import Line, stories_in
 from forensics.story.listing import newest_first, select_from
-from forensics.story.recap import recaps_in
+from forensics.story.recap import RECAP_VIEWS, recaps_in
 from forensics.support.garbage import garbage_collection_paused
 from forensics.support.times import duration
 from forensics.support.typed_times import on_the_local_clock
@@ -100,6 +100,7 @@ def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, f
     session, finding = subject
     findings = [found for found in scan.findings if found.session_id == session.session_id]
     for warehouse in warehouses_of(scan, [session.session_id]):
+        warehouse.build(["story", *RECAP_VIEWS])  # all at once, so that they are built side by side
         whole = stories_in(warehouse, findings).get(session.session_id, [])
         recap = recaps_in(warehouse, {session.session_id: whole})[session.session_id]
         launches = {row["task_id"]: row["call_id"] for row in warehouse.select("SELECT task_id, call_id FROM tasks")}
