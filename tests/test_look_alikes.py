@@ -56,8 +56,8 @@ def test_a_turn_that_a_fork_took_up_was_taken_up(tmp_path):
     assert (finding.severity, finding.session_id) == ("low", "the-fork")
 
 
-def hook_fails(log, event):
-    failure = {"type": "hook_non_blocking_error", "hookEvent": event, "command": "hook.sh", "exitCode": 127}
+def hook_fails(log, event, command="guard.sh"):
+    failure = {"type": "hook_non_blocking_error", "hookEvent": event, "command": command, "exitCode": 127}
     return log.add("attachment", attachment=failure | {"toolUseID": log.call_id})
 
 
@@ -79,6 +79,67 @@ def test_a_hooks_error_that_the_person_quotes_is_no_news(prompt, expected, tmp_p
     )
     log.records[-1]["attachment"]["stderr"] = error
     assert severities(log.result().reply(), "hook-failed-open", tmp_path) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("command", "result", "expected"),
+    [
+        ("block-rm.sh", {}, "high"),
+        ("auto-approve.sh", {}, "medium"),
+        ("block-rm.sh", {"text": "Exit code 1", "is_error": True}, "high"),
+        ("block-rm.sh", {"text": "Another hook says no.", "is_error": True}, "low"),
+    ],
+)
+def test_a_broken_hook_is_high_only_if_it_reads_as_a_guard_and_the_call_ran(command, result, expected, tmp_path):
+    log = hook_fails(busy(), "PreToolUse", command).result(**result).reply()
+    assert severities(log, "hook-failed-open", tmp_path) == [expected]
+
+
+def test_a_hook_that_node_could_not_load_is_quoted_by_its_error(tmp_path):
+    log = hook_fails(busy(), "PreToolUse")
+    log.records[-1]["attachment"]["stderr"] = "node:internal/loader:12\n  throw err;\n\nError: Cannot find module 'a'"
+    assert "Cannot find module" in only(found(log.result().reply().save(tmp_path), "hook-failed-open")).summary
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        ('401 {"message":"OAuth token has expired"} · Please run /login', "login"),
+        ('401 {"message":"Insufficient Balance"} · Please run /login', "limit"),
+        ('403 {"message":"Your quota is used up"} · Please run /login', "limit"),
+        ('403 {"message":"This model is not on your plan"} · Please run /login', "error"),
+        ("477 No answer from https://quota.example.com/v1", "error"),
+    ],
+)
+def test_the_cause_of_an_error_is_in_the_providers_own_words(error, cause, tmp_path):
+    assert only(found(editing().api_error(f"API Error: {error}").save(tmp_path), "turn-cut-off")).cause == cause
+
+
+def test_a_reply_whose_prompt_was_not_written_begins_a_turn_of_its_own(tmp_path):
+    log = editing().api_error(LIMIT).add("system", subtype="turn_duration")
+    log.lose_parent().call().result().api_error(LIMIT)
+    assert only(found(log.save(tmp_path), "turn-cut-off")).strikes == 2
+
+
+@pytest.mark.parametrize(("entrypoint", "expected"), [("claude-vscode", "low"), ("sdk-ts", "high")])
+def test_calls_that_fail_on_a_closed_channel_are_plain_to_whoever_watches(entrypoint, expected, tmp_path):
+    log = Transcript().prompt("Deploy.", entrypoint=entrypoint)
+    for _ in range(2):
+        log.call().result("Tool permission request failed: Error: Stream closed", is_error=True)
+    assert severities(log.reply(), "control-request-unanswered", tmp_path) == [expected]
+
+
+@pytest.mark.parametrize(("next_prompt", "expected"), [("Carry on.", "high"), ("So: use staging, please.", "low")])
+def test_a_lost_message_that_the_next_prompt_repeats_was_made_good(next_prompt, expected, tmp_path):
+    log = busy().queue("enqueue", "use staging").result().resume().send(next_prompt).reply()
+    assert severities(log, "message-lost", tmp_path) == [expected]
+
+
+@pytest.mark.parametrize(("second_task", "expected"), [("Count the words", "low"), ("Sort the words", "medium")])
+def test_a_subagent_that_was_started_again_and_finished_was_made_good(second_task, expected, tmp_path):
+    log = Transcript().send("Go.").call("Task", description="Count the words").queue("enqueue", "Well?").wait(60)
+    log.resume().send("Again.").call("Task", description=second_task).result().reply()
+    assert severities(log, "tool-result-missing", tmp_path) == [expected]
 
 
 def test_a_first_prompt_that_only_left_the_queue_does_not_show_a_script(tmp_path):

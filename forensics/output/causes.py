@@ -15,7 +15,7 @@ from forensics.support.text import counted
 _LONGEST_NAME = 70
 _CAUSES_IN_WORDS = {
     "limit": "a usage limit",
-    "login": "an expired login",
+    "login": "a login error",
     "network": "a connection error",
     "server": "a server error",
     "request": "a refused request",

@@ -51,6 +51,7 @@ SELECT
     own_id(session_id, id) AS subject,
     'proven' AS confidence,
     ['channel/' || log_id] AS incident,
+    true AS on_screen,
     'engine' AS asker,
     'permission' AS name,
     ': the channel to the host was closed, so the tool call failed' AS waited,

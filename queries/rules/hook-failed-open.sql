@@ -16,6 +16,7 @@ look_alikes = [
     "A hook that was cancelled by a Stop.",
     "A hook whose failure leads to a permission prompt, or blocks the prompt.",
     "A hook that guards nothing, such as one whose command also runs after the tool. That is `low`.",
+    "A hook whose command does not read as a guard's, such as one that approves or rewrites calls. That is `medium`.",
     "A hook whose error the person quotes in a prompt. That is `low`.",
 ]
 references = [
@@ -29,12 +30,17 @@ SELECT
     subject,
     [subject_in_a_stream] AS other_subjects,
     'proven' AS confidence,
+    -- Many hooks that could block a call only approve, rewrite or record it.
+    how = 'objected' OR regexp_matches(command, concat_ws('|',
+        '(?i)guard|block|protect|deny|prevent|forbid|restrict|enforce|polic|firewall|gate\b|safe|secur|secret|danger',
+        'sensitive|destructive|validat|verify|check|scan'
+    )) AS is_meant_to_block,
     CASE
         WHEN NOT let_a_change_through OR how = 'silent' THEN 'nuisance'
-        WHEN effect IN ('write', 'run') THEN 'false_belief'
+        WHEN is_meant_to_block AND effect IN ('write', 'run') THEN 'false_belief'
         ELSE 'hidden_effects'
     END AS harm,
-    [touch(effect, NULL)] AS touched,
+    [touch(if(is_meant_to_block, effect, 'other'), NULL)] AS touched,
     -- A person who pasted the hook's error into a prompt knows of it.
     EXISTS (
         FROM messages AS m
@@ -49,7 +55,7 @@ SELECT
     CASE how WHEN 'timed_out' THEN 'timed out' WHEN 'objected' THEN 'objected' || code ELSE 'failed' || code END
         AS failed,
     if(how = 'timed_out', 'times out', 'fails' || code) AS fails,
-    if(let_a_change_through, 'what it guards went ahead', 'the session went on without it') AS outcome,
+    if(let_a_change_through, 'the call went ahead without it', 'the session went on without it') AS outcome,
     if(how IN ('crashed', 'objected') AND said <> '', ' It said ' || quoted(said) || '.', '') AS error,
     CASE
         WHEN how = 'timed_out' THEN 'Make the hook faster, or raise its time limit.'

@@ -41,7 +41,7 @@ SELECT
     NOT during_turn AND behind IS NULL AND list_contains(logs.shows, 'history') AS left_the_engine_idle,
     if(left_the_engine_idle, 'waste', 'dropped') AS harm,
     left_the_engine_idle AND fate_detail = 'unexplained' AS on_screen,
-    retyped.last_at > arrived_at AS made_good,
+    retyped.last_at > arrived_at OR (length(m.text) > 3 AND contains(next_text, m.text)) AS made_good,
     -- Most logs that end with a message in the queue were copied in mid-turn.
     fate_detail = 'log_ends' AND closed.log_id IS NULL AS is_slight,
     if(made_good, 'Nothing is left to do: the same words were delivered later.', NULL) AS remedy,
@@ -93,4 +93,9 @@ LEFT JOIN tool_calls AS c ON c.session_id = m.session_id AND c.call_id = behind
 LEFT JOIN (
     SELECT session_id, digest, max(settled_at) AS last_at FROM messages WHERE fate = 'delivered' GROUP BY ALL
 ) AS retyped ON retyped.session_id = m.session_id AND retyped.digest = m.digest
+ASOF LEFT JOIN (
+    SELECT session_id AS next_in, arrived_at AS next_at, text AS next_text
+    FROM messages
+    WHERE fate = 'delivered' AND author = 'person'
+) ON next_in = m.session_id AND m.arrived_at < next_at
 WHERE author = 'person'

@@ -43,7 +43,7 @@ SELECT
     report.text IS NOT NULL AS shows_the_error,
     -- The main agent waits for a subagent in the foreground, and sees that its answer breaks off.
     if(in_background AND NOT shows_the_error, 'false_belief', 'waste') AS harm,
-    shows_the_error AND NOT in_background AS made_good,
+    shows_the_error AS made_good,
     if(last.kind = 'api_error', last.status, NULL) AS same_cause,
     [concat_ws('/', same_cause, coalesce(launch.parent, t.task_id))] AS incident,
     named('The subagent', coalesce(description, c.target)) AS subagent,

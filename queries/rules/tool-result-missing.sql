@@ -14,6 +14,7 @@ look_alikes = [
     "A call at the end of a log that was copied in mid-turn. That is undecided.",
     "A result that was not written because a compaction began. That is `info`.",
     "A call that a hook deferred on purpose, or that a subagent's copy of the history shows still running.",
+    "A subagent that was started again, and finished. That is `low`.",
     "A host that stops reading the stream after a Stop.",
 ]
 partly_mended.claude-code.release = "2.1.289"
@@ -27,7 +28,10 @@ references."https://github.com/anthropics/claude-code/issues/67239" = ""
 [settings]
 hung_seconds = 600  # a call with no result counts as hung if a typed message waited this long for it
 */
-WITH unexplained AS (
+WITH successes AS (
+    SELECT log_id, tool, target, max(called) AS last_success FROM logged_calls WHERE outcome = 'ok' GROUP BY ALL
+),
+unexplained AS (
     SELECT u.*, started, typed IS NOT NULL AND seconds_between(u.called_at, sequel_at) > $hung_seconds
         -- A damaged record is most likely the result itself.
         AND (damage.event_id < sequel) IS NOT TRUE AS was_waited_for
@@ -56,7 +60,7 @@ SELECT
         ELSE 'unfinished'
     END AS harm,
     [touch(effect, target)] AS touched,
-    outcome = 'unknown' AS made_good,
+    outcome = 'unknown' OR (effect = 'agent' AND last_success > called) AS made_good,
     -- With no sign of a start, the session may have been closed at a permission prompt.
     outcome IS NULL AND (effect IN ('read', 'wait') OR (started IS NULL AND typed IS NULL)) AS is_slight,
     [call_id] AS about,
@@ -76,3 +80,4 @@ SELECT
     coalesce(result, sequel) AS searched_to,
     [cite('called', called, tool_words(tool) || ' was called'), cite('no result', searched_to, cause)] AS evidence
 FROM unexplained
+LEFT JOIN successes USING (log_id, tool, target)

@@ -56,7 +56,7 @@ SELECT
     if(idle < $idle_seconds, 0, idle) AS seconds_lost,
     if(writes > 0, [touch('write', last_written)], NULL) AS touched,
     CASE cause
-        WHEN 'limit' THEN 'a usage limit' WHEN 'login' THEN 'an expired login' WHEN 'server' THEN 'a server error'
+        WHEN 'limit' THEN 'a usage limit' WHEN 'login' THEN 'a login error' WHEN 'server' THEN 'a server error'
         WHEN 'network' THEN 'a network error' WHEN 'request' THEN 'a refused request' WHEN 'error' THEN 'an API error'
         WHEN 'halted' THEN 'the harness' ELSE 'the model falling silent'
     END AS cause_in_words,

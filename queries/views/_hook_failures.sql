@@ -10,7 +10,9 @@ WITH failures AS (
         starts_with(h.status, 'named') AS is_named,
         -- A command that also runs where it could block nothing is there to watch.
         bool_and(ends_with(h.status, 'guard')) OVER (PARTITION BY h.session_id, h.id)
-            AND coalesce(c.effect IN ('write', 'run', 'other'), false) AS let_a_change_through,
+            -- An error with no exit code may be another hook's refusal.
+            AND (c.effect IN ('write', 'run', 'other') AND (c.outcome = 'ok' OR c.exit_code IS NOT NULL)) IS TRUE
+            AS let_a_change_through,
         c.effect,
         own_id(h.session_id, coalesce(h.record_id, h.name || h.id)) AS subject
     FROM (SELECT * FROM events WHERE kind = 'hook_failed') AS h

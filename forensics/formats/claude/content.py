@@ -247,9 +247,8 @@ class Content:
         if text.startswith(markers.THRASHING):
             self.log.add(place, "compaction", status="gave_up")
         status = number(record.get("apiErrorStatus") or record.get("api_error_status")) or markers.http_status(text)
-        error = add_api_error(
-            self.log, place, place.record_id, text, status, markers.cause_of(text, record.get("error"))
-        )
+        cause = markers.cause_of(text, record.get("error"), status)
+        error = add_api_error(self.log, place, place.record_id, text, status, cause)
         error.name = next((kind for phrase, kind in markers.BLAMED_CONTENT.items() if phrase in text), None)
 
     def _note_suspect(self, place: Place, block: Json) -> None:

@@ -14,13 +14,15 @@ CRASH_PHRASES = (
 )
 BLOCKING_PHRASES = ("BLOCKED", "Blocked", "DENIED", "Refusing", "is not allowed", "is forbidden")
 _FOLDERS = re.compile(r"(?<![\w.])(?:/[^\s/:]+){3,}/")
+_NAMES_AN_ERROR = re.compile(r"\w*Error\b.*: ")
 _CRASH, _BLOCK = (re.compile("|".join(map(re.escape, phrases))) for phrases in (CRASH_PHRASES, BLOCKING_PHRASES))
 
 
 def gist(said: str) -> str:
-    """A traceback's last line, or else the first, without the folders that would push the cause out of sight."""
+    """The line that names the error, without the folders that would push the cause out of sight."""
     lines = said.splitlines() or [""]
-    return _FOLDERS.sub("", lines[-1] if said.startswith(CRASH_PHRASES[0]) else lines[0])
+    named = lines[-1] if said.startswith(CRASH_PHRASES[0]) else next(filter(_NAMES_AN_ERROR.match, lines), lines[0])
+    return _FOLDERS.sub("", named)
 
 
 def how_it_failed(said: str, exit_code: float | None) -> str:

@@ -127,9 +127,11 @@ def reads_as_api_error(text: str) -> bool:
     return text.startswith(ERROR_OPENINGS)
 
 
-def cause_of(error: str, field: object) -> str | None:
+def cause_of(error: str, field: object, status: float | None) -> str | None:
+    """The engine blames the login for every 401 and 403, so there only the provider's own words count."""
     by_phrase = (cause for cause, phrases in ERRORS_BY_CAUSE.items() if any(phrase in error for phrase in phrases))
-    return next(by_phrase, None) or CAUSE_BY_ERROR_FIELD.get(string(field) or "")
+    cause = next(by_phrase, None) or CAUSE_BY_ERROR_FIELD.get(string(field) or "")
+    return None if cause == "login" and status in (401, 403) else cause
 
 
 def tag(name: str, text: str) -> str | None:

@@ -14,7 +14,7 @@ OUT_OF_MONEY = (
 """Providers report these under the status of a bad login or a bad request."""
 PHRASES_BY_CAUSE = {
     "limit": ("usage limit", "rate limit", "rate_limit", "Too Many Requests", "quota"),
-    "login": ("access token", "Unauthorized", "authentication", "API key"),
+    "login": ("access token", "Unauthorized", "authentication", "API key", "OAuth token"),
     "network": (
         *("Connection error", "Unable to connect", "socket", "ECONNRESET", "ENOTFOUND", "fetch failed"),
         *("stream disconnected", "Stream idle timeout", "timed out"),
@@ -22,6 +22,7 @@ PHRASES_BY_CAUSE = {
     "server": ("Overloaded", "Internal server", "high demand"),
 }
 _CAUSE_BY_STATUS = {400: "request", 413: "request", 401: "login", 402: "limit", 429: "limit"}
+_ADDRESS = re.compile(r"https?://\S+")
 _REQUEST_ID = re.compile(r"req_\w+")
 
 
@@ -33,7 +34,7 @@ def add_api_error(
         place,
         "api_error",
         id or f"record-{place.seq}",
-        status=cause or _cause(text.lower(), int(http_status or 0)),
+        status=cause or _cause(_ADDRESS.sub("", text).lower(), int(http_status or 0)),
         text=text[:SHORT_TEXT],
         digest=digest(_REQUEST_ID.sub("", text)),
         amount=http_status,

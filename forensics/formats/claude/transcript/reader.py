@@ -126,7 +126,7 @@ class TranscriptReader(Reader):
         if parent is None and turn_of and type(parent_id) is str:
             self._orphans.setdefault(parent_id, (thread.turn, place))
             if kind == "assistant":
-                thread.queue.prompt_may_be_unrecorded()
+                thread.reply_has_no_parent()
         handler(thread, place, record)
         if uuid:
             turn_of[uuid] = thread.turn

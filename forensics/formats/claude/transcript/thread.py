@@ -30,6 +30,7 @@ class Turn:
     """That of its thread."""
     number: int
     aborted: bool = False
+    has_ended: bool = False
     was_ended_early: bool = False
 
 
@@ -93,6 +94,12 @@ class Thread:
         elif message.get("stop_reason") == "end_turn":
             self._is_idle = True
             self.queue.turn_finished()
+
+    def reply_has_no_parent(self) -> None:
+        """The record of its prompt was not written."""
+        self.queue.prompt_may_be_unrecorded()
+        if self.turn.has_ended:
+            self.begin_turn()
 
     def user(self, place: Place, record: Json) -> None:
         text = self.content.user(place, record)
@@ -230,7 +237,8 @@ class Thread:
             self._stale.append((self.log.add(place, "chain_broken", place.record_id, status="stale"), self._turns))
 
     def _end_turn(self, place: Place, status: str, name: str | None = None, text: str | None = None) -> None:
-        self._is_idle, self.turn.was_ended_early = True, name is not None
+        self._is_idle = self.turn.has_ended = True
+        self.turn.was_ended_early = name is not None
         self.log.add(place, "turn_ended", status=status, name=name, text=text)
 
     def _is_probe(self, place: Place, text: str) -> bool:
