@@ -3,7 +3,6 @@ title = "The context was compacted again and again"
 harm = "waste"
 needs = ["compactions"]
 only_with = ["compaction:auto", "compaction:gave_up"]
-preview = true
 summary = "{what}."
 expected = "A compaction frees enough room for the work to go on."
 why = "Each compaction is a large request, and little gets done between them."
@@ -40,9 +39,10 @@ SELECT
     own_id(session_id, coalesce(arg_min(record_id, event_id), min(time)::VARCHAR, min(seq)::VARCHAR)) AS subject,
     'proven' AS confidence,
     true AS on_screen,
+    max(replies_between) FILTER (replies_between <= $replies) AS most_replies,
     if(bool_or(status = 'gave_up'), 'The engine gave up compacting, because the context refilled at once',
-        'The context was compacted ' || count(*) || ' times, with at most ' || max(replies_between)
-            FILTER (replies_between <= $replies) || ' replies between one and the next') AS what,
+        'The context was compacted ' || count(*) || ' times, with at most ' || most_replies
+            || if(most_replies = 1, ' reply', ' replies') || ' between one and the next') AS what,
     [
         cite('compacted', min(event_id), 'the first of them'),
         cite('compacted again', nullif(max(event_id), min(event_id)), 'the last')

@@ -5,8 +5,8 @@ from forensics.model.values import words
 # Types that say nothing that a rule needs.
 TRANSCRIPT_BOOKKEEPING = words("""
     agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
-    atis-latch bridge-session cost-state custom-title declined-call fork-context-ref frame-link last-prompt mode
-    permission-mode pr-link saved_hook_context summary tag tools-used worktree-state
+    atis-latch attribution-snapshot bridge-session cost-state custom-title declined-call fork-context-ref frame-link
+    last-prompt mode permission-mode pr-link saved_hook_context summary tag tools-used worktree-state
 """)
 STREAM_BOOKKEEPING = words("""
     auth_status conversation_reset keep_alive prompt_suggestion rate_limit_event stream_event tool_use_summary
