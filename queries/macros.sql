@@ -5,8 +5,9 @@ CREATE MACRO cite(role, event) AS {'role': role, 'event': event::BIGINT, 'note':
 -- seconds_between(earlier, later): the seconds from one time to another.
 CREATE MACRO seconds_between(earlier, later) AS (epoch_ms(later) - epoch_ms(earlier)) / 1000;
 
--- duration(seconds): a length of time in words, such as `40 ms`, `14.2 s` or `5 min`.
+-- duration(seconds): a length of time in words, such as `40 ms`, `14.2 s` or `5 min`; NULL if a clock went back.
 CREATE MACRO duration(seconds) AS CASE
+    WHEN seconds < 0 THEN NULL
     WHEN seconds < 1 THEN printf('%.0f ms', seconds::DOUBLE * 1000)
     WHEN seconds < 120 THEN printf('%.1f s', seconds::DOUBLE)
     WHEN seconds < 7200 THEN printf('%.0f min', seconds / 60)

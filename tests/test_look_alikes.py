@@ -176,6 +176,58 @@ def test_polling_is_no_loop_and_an_unknown_tool_may_be_meant_to_repeat(tool, arg
     assert severities(log.reply(), "tool-call-loop", tmp_path) == expected
 
 
+def test_calls_that_go_on_until_the_answer_changes_are_polling(tmp_path):
+    log = Transcript().send("Watch it.")
+    for answer in ["busy"] * 12 + ["done"]:
+        log.call(command="cat status").result(answer)
+    assert severities(log.reply(), "tool-call-loop", tmp_path) == ["low"]
+
+
+def test_calls_that_a_relay_gave_one_id_each_get_their_own_result(tmp_path):
+    log = busy()
+    blocks = log.records[-1]["message"]["content"]
+    blocks += [blocks[0] | {"input": {"command": command}} for command in ("make a", "make b")]
+    scan = forensics.scan(log.result().result("No a.", is_error=True).result().reply().save(tmp_path))
+    calls = forensics.sql("SELECT target, outcome FROM tool_calls ORDER BY called", scan).rows()
+    assert (scan.findings, calls) == ([], [("make deploy", "ok"), ("make a", "error"), ("make b", "ok")])
+
+
+def test_a_conversation_that_a_resume_writes_again_under_new_ids_happened_once(tmp_path):
+    log = Transcript().prompt("Rename it.").call("Edit", file_path="a.py").result().api_error(LIMIT)
+    for record in list(log.records):
+        parent = record["parentUuid"] and record["parentUuid"][::-1]
+        log.records.append(record | {"uuid": record["uuid"][::-1], "parentUuid": parent})
+    log.parent = log.records[-1]["uuid"]
+    scan = forensics.scan(log.wait(3600).prompt("Go on.").reply().save(tmp_path))
+    assert only(scan.findings).summary.endswith("The model next replied 60 min later.")
+    assert forensics.sql("SELECT count(*) FROM messages", scan).rows() == [(2,)]
+
+
+def test_a_message_that_was_passed_over_does_not_take_the_place_of_later_ones(tmp_path):
+    log = busy(version="2.1.42").queue("enqueue", "First.").result()
+    for text in ("Second.", "Third."):
+        log.call().queue("enqueue", text).queue("remove").result()
+    path = log.reply().prompt("Next.").reply().prompt("And on.").reply().save(tmp_path)
+    assert [finding.quote for finding in found(path, "message-lost")] == ["First."]
+
+
+@pytest.mark.parametrize(("lacks_a_record", "expected"), [(False, "medium"), (True, "low")])
+def test_a_message_that_seems_lost_where_records_are_missing_is_low(lacks_a_record, expected, tmp_path):
+    log = busy(version="2.1.42").queue("enqueue", "First.").result()
+    log = log.lose_parent() if lacks_a_record else log
+    assert severities(log.reply().prompt("Next.").reply().prompt("On.").reply(), "message-lost", tmp_path) == [expected]
+
+
+@pytest.mark.parametrize("is_corrected_in_the_reply", [True, False])
+def test_a_relays_low_estimate_of_the_context_is_no_lost_history(is_corrected_in_the_reply, tmp_path):
+    log = Transcript().send("One.").reply(context=113_000).lose_parent().send("Two.").reply(context=114_000)
+    estimate = log.resume().send("Three.").reply(context=30_000).reply_id
+    log.reply(context=115_000)
+    if is_corrected_in_the_reply:
+        log.records[-1]["message"]["id"] = estimate
+    assert severities(log, "history-chain-broken", tmp_path) == []
+
+
 def stopped_on_another_branch():
     log = busy().result()
     branch = log.parent

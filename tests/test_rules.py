@@ -258,5 +258,5 @@ def test_a_fault_whose_record_has_no_id_is_named_by_its_position(tmp_path):
 def test_a_hook_that_timed_out_has_its_own_remedy():
     slow, missing = (SAMPLES / "hook-failed-open/fires" / name for name in ("guard-timed-out", "guard-not-found"))
     timed_out = only(found(slow, "hook-failed-open"))
-    assert "time limit" in timed_out.remedy and "timed out, and what it guards went ahead" in timed_out.summary
+    assert "time limit" in timed_out.remedy and "timed out, and the call went ahead" in timed_out.summary
     assert "not found" in only(found(missing, "hook-failed-open")).remedy

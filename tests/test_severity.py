@@ -133,8 +133,9 @@ def test_a_reply_that_was_not_written_and_a_stopped_command_are_no_silence(tmp_p
 def test_a_preview_rule_is_marked_and_never_leads(tmp_path):
     begun("cli").call().result().api_error(OVERLOADED).save(tmp_path)
     previewed = transcript_of(SAMPLES / "prompt-cache-lost/fires/every-resume-rewrites-the-cache-constructed")
-    assert [finding["preview"] for finding in scan_json(tmp_path, previewed)["findings"]] == [True, False]
-    titles = re.findall(r"^(?:low|medium) +\w+ +(.+?)  ", run("scan", tmp_path, previewed).out, re.MULTILINE)
+    inputs = (tmp_path, previewed, "--set", "prompt-cache-lost.costly_tokens=1")
+    assert [finding["preview"] for finding in scan_json(*inputs)["findings"]] == [True, False]
+    titles = re.findall(r"^(?:low|medium) +\w+ +(.+?)  ", run("scan", *inputs).out, re.MULTILINE)
     assert titles == ["turn-cut-off", "prompt-cache-lost (preview)"]
 
 

@@ -24,8 +24,10 @@ pause_seconds = 60   # a pause this long may hide a resume that left no other si
 */
 WITH falls AS (
     SELECT * FROM replies
-    WHERE agent IS NULL AND model = previous_model AND context_tokens > 0
-        AND context_tokens < previous_context_tokens * $share_kept
+    WHERE agent IS NULL AND context_tokens > 0
+    QUALIFY model = previous_model AND context_tokens < previous_context_tokens * $share_kept
+        -- A fall that is undone at once was a miscount.
+        AND coalesce(lead(context_tokens) OVER (PARTITION BY log_id ORDER BY reply), 0) < previous_context_tokens
 ),
 marks AS (
     SELECT

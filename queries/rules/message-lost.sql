@@ -43,7 +43,9 @@ SELECT
     left_the_engine_idle AND fate_detail = 'unexplained' AS on_screen,
     retyped.last_at > arrived_at OR (length(m.text) > 3 AND contains(next_text, m.text)) AS made_good,
     -- Most logs that end with a message in the queue were copied in mid-turn.
-    fate_detail = 'log_ends' AND closed.log_id IS NULL AS is_slight,
+    (fate_detail = 'log_ends' AND closed.log_id IS NULL)
+        -- The record of its delivery may be among those that the log lacks.
+        OR (NOT is_surely_lost AND gap.event_id < settled) AS is_slight,
     if(made_good, 'Nothing is left to do: the same words were delivered later.', NULL) AS remedy,
     person_words('You') AS person,
     message_words(m.text) AS message,
@@ -93,6 +95,8 @@ LEFT JOIN tool_calls AS c ON c.session_id = m.session_id AND c.call_id = behind
 LEFT JOIN (
     SELECT session_id, digest, max(settled_at) AS last_at FROM messages WHERE fate = 'delivered' GROUP BY ALL
 ) AS retyped ON retyped.session_id = m.session_id AND retyped.digest = m.digest
+ASOF LEFT JOIN (SELECT log_id, event_id FROM events WHERE kind IN ('chain_broken', 'unreadable')) AS gap
+    ON gap.log_id = a.log_id AND a.event_id < gap.event_id
 ASOF LEFT JOIN (
     SELECT session_id AS next_in, arrived_at AS next_at, text AS next_text
     FROM messages

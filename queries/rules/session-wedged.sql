@@ -42,7 +42,7 @@ SELECT
     true AS on_screen,
     recovered.reply IS NOT NULL AS made_good,
     seconds_between(began_at, recovered.time) AS seconds_lost,
-    counted(n, 'prompt') AS prompts,
+    counted(n, 'turn') AS prompts,
     'failed with ' || error_words(text) || ', with no reply between' AS failed,
     if(suspect IS NULL, if(s.name IS NULL, '', ' The log does not show which record is refused.'),
         ' The likely cause is the ' || replace(s.name, '_', ' ') || ' cited first.') AS poison,
@@ -52,7 +52,7 @@ SELECT
         cite('poison', suspect, 'the last record before the errors to hold what they complain of'),
         cite('last reply', last_reply, 'the last real reply'),
         cite('first error', first, 'the request was refused'),
-        cite('last error', last, 'and still is, ' || counted(n - 1, 'prompt') || ' later')
+        cite('last error', last, 'and still is, ' || counted(n - 1, 'turn') || ' later')
     ] AS evidence
 FROM streaks AS s
 ASOF LEFT JOIN (SELECT log_id, reply, time FROM replies WHERE agent IS NULL) AS recovered

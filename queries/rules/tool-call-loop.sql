@@ -2,7 +2,7 @@
 title = "The same call was made over and over, with the same result"
 harm = "waste"
 needs = ["tools", "replies"]
-summary = "{call} was called {times} in one turn, with the same result each time{company}."
+summary = "{call} was called {times} in one stretch, with the same result each time{company}."
 expected = "A call that keeps giving the same answer is not repeated without end."
 why = "Each round is billed, and none makes progress."
 remedy = "Stop the turn, and tell the model what it is missing."
@@ -11,6 +11,7 @@ blame = "model"
 recurrence = "The session went round like this {count} times{during}."
 look_alikes = [
     "Polling, with a wait between calls or a result that changes.",
+    "Polling with no wait, which goes on until the result changes. That is `low`.",
     "Tests that are run again after each edit.",
     "A tool that is meant to be repeated, such as a key press. One that we do not know, and that succeeds, is `low`.",
 ]
@@ -32,7 +33,8 @@ WITH marked AS (
         effect = 'wait' OR (effect IN ('read', 'run') AND regexp_matches(coalesce(target, ''), '(?i)\bsleep\s'))
             AS waits,
         recurs AND NOT waits AND outcome IN ('ok', 'error', 'denied') AS is_repeat,
-        if(signature = lag(signature) OVER turn, lag(called) OVER turn, NULL) AS twin
+        if(signature = lag(signature) OVER turn, lag(called) OVER turn, NULL) AS twin,
+        input_digest = lead(input_digest) OVER turn AND signature <> lead(signature) OVER turn AS answer_changes
     FROM logged_calls
     SEMI JOIN (
         SELECT log_id, turn FROM logged_calls GROUP BY log_id, turn, input_digest HAVING count(*) >= $repeats
@@ -45,7 +47,8 @@ runs AS (
     FROM marked
 ),
 loops AS (
-    SELECT log_id, agent, turn, run, count(*) + 1 AS n, min(coalesce(twin, called)) AS first, max(called) AS last
+    SELECT log_id, agent, turn, run, count(*) + 1 AS n, min(coalesce(twin, called)) AS first, max(called) AS last,
+        arg_max_null(answer_changes, called) IS TRUE AS was_awaiting_a_change
     FROM runs
     WHERE is_repeat
     GROUP BY log_id, agent, turn, run, signature
@@ -55,7 +58,7 @@ SELECT
     session_id,
     own_id(session_id, call_id) AS subject,
     'proven' AS confidence,
-    effect = 'other' AND outcome = 'ok' AS is_slight,
+    (effect = 'other' OR was_awaiting_a_change) AND outcome = 'ok' AS is_slight,
     [concat_ws('/', tool, input_digest), concat_ws('/', loops.log_id, loops.agent, loops.turn)] AS incident,
     call_words(tool, effect, target) AS call,
     counted(n, 'time') AS times,

@@ -1,6 +1,6 @@
 """Replies, tool calls and results, which transcripts and streams write alike but for the case of their keys."""
 
-from collections import Counter
+from collections import Counter, deque
 
 from forensics.formats.claude import hook_failures, markers
 from forensics.formats.claude.known import MESSAGE_FIELDS
@@ -32,6 +32,9 @@ class Content:
         self._given_reply_ids: dict[str | None, str | None] = {}
         self._uses_of_reply_id: Counter[str | None] = Counter()
         self._input_since_reply: str | None = None
+        self._fresh_tokens: object = None
+        self._sharing_an_id: dict[str, deque[str]] = {}
+        """Open calls of one reply that a relay gave the same id. Their results come in order."""
 
     @property
     def blocking_call(self) -> str | None:
@@ -68,9 +71,12 @@ class Content:
                 reply_id = f"{given_id}#{self._uses_of_reply_id[given_id] + 1}"
             reply = self._replies[log.agent] = log.add(place, "reply", reply_id, name=model)
             log.model = log.model if log.agent else model
-            self.rejected, self._calls_of_reply = [], {}
-        if not reply.context_tokens:
-            reply.context_tokens, reply.cached_tokens = _context_size(usage)
+            self.rejected, self._calls_of_reply, self._sharing_an_id = [], {}, {}
+        # A relay may give an estimate on a reply's first records.
+        if not reply.context_tokens or usage.get("input_tokens") != self._fresh_tokens:
+            self._fresh_tokens, size = usage.get("input_tokens"), _context_size(usage)
+            if (size[0] or 0) >= (reply.context_tokens or 0):
+                reply.context_tokens, reply.cached_tokens = size
         # Usage is repeated on each of a reply's records, and the last has the final count.
         reply.amount = number(usage.get("output_tokens"))
         content = message.get("content")
@@ -146,18 +152,24 @@ class Content:
 
     def unique(self, call_id: str) -> str:
         """Some providers reuse call ids. Each use after the first gets a number."""
+        if sharing := self._sharing_an_id.get(call_id):
+            return sharing[0]
         uses = self._uses.get(call_id, 1)
         return call_id if uses == 1 else f"{call_id}#{uses}"
 
     def _call(self, place: Place, block: Json, reply_id: str | None) -> None:
         given_id, tool, arguments = string(block.get("id")), string(block.get("name")), mapping(block.get("input"))
-        if not given_id or self.unique(given_id) in self.open_calls:
+        if not given_id:
             return
-        earlier = self._calls_of_reply.get(given_id)
-        if earlier and earlier.digest == digest(arguments):
+        earlier, is_open = self._calls_of_reply.get(given_id), self.unique(given_id) in self.open_calls
+        if (is_open and not earlier) or (
+            earlier and earlier.digest in (digest(arguments), digest(arguments.get("prompt")))
+        ):
             return  # a proxy repeated the call, so its next result is a second one
-        self._uses[given_id] = self._uses.get(given_id, 0) + 1
-        call_id = self.unique(given_id)
+        uses = self._uses[given_id] = self._uses.get(given_id, 0) + 1
+        call_id = given_id if uses == 1 else f"{given_id}#{uses}"
+        if is_open and earlier and earlier.id:
+            self._sharing_an_id.setdefault(given_id, deque([earlier.id])).append(call_id)
         call = self.open_calls[call_id] = TOOLS.add_call(self.log, place, call_id, tool, arguments, reply_id)
         self._calls_of_reply[given_id] = call
         if call.status == "run" and (milliseconds := number(arguments.get("timeout"))):
@@ -193,6 +205,8 @@ class Content:
             self._rejection(result, call, output, record, details)
         elif output.startswith(markers.CANCELLED_IN_USERS_NAME) and outcome == "denied":
             result.name = "blames_user"
+        if sharing := self._sharing_an_id.get(given_id):
+            sharing.popleft()
         for part in mappings(content):
             self._note_suspect(place, part)
             if part.get("type") != "text":

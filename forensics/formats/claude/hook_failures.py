@@ -22,7 +22,7 @@ def gist(said: str) -> str:
     """The line that names the error, without the folders that would push the cause out of sight."""
     lines = said.splitlines() or [""]
     named = lines[-1] if said.startswith(CRASH_PHRASES[0]) else next(filter(_NAMES_AN_ERROR.match, lines), lines[0])
-    return _FOLDERS.sub("", named)
+    return _FOLDERS.sub("…/", named)
 
 
 def how_it_failed(said: str, exit_code: float | None) -> str:

@@ -40,6 +40,7 @@ from forensics.model.vocabulary import Pairing
 _PEOPLE_FIRST = (TEXTLESS, "person", "command", "task", "system")
 _PEOPLE_LAST = _PEOPLE_FIRST[::-1]
 _NEIGHBOURS = 20
+_FOLDING_MS = 200
 _DISTINCTIVE_LENGTH = 20
 _FIRST_TO_RECORD_EVERY_DELIVERY = (2, 1, 101)
 _OVERTAKEN_WHILE_IDLE = "a later prompt was delivered instead"
@@ -64,7 +65,7 @@ class QueuePairing:
         self._promised.subtract(step.text for step in records.steps if type(step) is Enqueue)
 
     def run(self, last: Place) -> None:
-        for step in self._records.steps:
+        for position, step in enumerate(self._records.steps):
             if text := _text_named_by(step):
                 self._promised[text] -= 1
             if type(step) is Dequeue:
@@ -80,7 +81,7 @@ class QueuePairing:
                     may_have_arrived = step.may_be_unrecorded or step in self._records.open_dequeues[-_NEIGHBOURS:]
                     self._take(step, log_goes_on=not may_have_arrived)
                 case Remove(has_attachment=False):
-                    self._remove(step)
+                    self._remove(step, self._records.removes_from(position, most=_NEIGHBOURS))
                 case TakeBack():
                     self._take_back(step)
                 case Restart():
@@ -201,10 +202,11 @@ class QueuePairing:
         named = self._named(step.text)
         return (named, "text") if named else None
 
-    def _remove(self, step: Remove) -> None:
+    def _remove(self, step: Remove, removes_left: int) -> None:
         named = self._named(step.text) if step.text else None
-        found: tuple[Message, Pairing] | None
-        found = (named, "text") if named else None if step.text else self._by_order(step, _PEOPLE_FIRST)
+        found: tuple[Message, Pairing] | None = (named, "text") if named else None
+        if not step.text:
+            found = self._by_order(step, _PEOPLE_FIRST, passing_over=self._no_longer_queued(step, removes_left))
         if found:
             message, pairing = found
             self._leave_shelves(message)
@@ -212,6 +214,12 @@ class QueuePairing:
                 self._tracker.withdrawn(message, step.place, pairing, on_request=step.was_asked_for)
             else:
                 self._tracker.delivered(message, step.place, pairing, step.turn)
+
+    def _no_longer_queued(self, step: Remove, removes_left: int) -> list[Message]:
+        """The engine folds in all that was typed at once. With too few records for all, the oldest had already gone."""
+        typed = list(islice(self._waiting.of_sort("person"), _NEIGHBOURS))
+        in_time = [message for message in typed if not within(message.arrival.place, step.place, _FOLDING_MS)]
+        return in_time[:-removes_left] if len(typed) < _NEIGHBOURS else []
 
     def _take(self, step: Dequeue, log_goes_on: bool) -> None:
         found: tuple[Message, Pairing] | None
@@ -273,7 +281,11 @@ class QueuePairing:
         return message or (self._missing.with_text(text) if or_missing else None)
 
     def _by_order(
-        self, step: Dequeue | Remove | Attachment, sorts: Sequence[str], leaving: int = 1
+        self,
+        step: Dequeue | Remove | Attachment,
+        sorts: Sequence[str],
+        leaving: int = 1,
+        passing_over: Sequence[Message] = (),
     ) -> tuple[Message, Pairing] | None:
         """Takes the likeliest message of these sorts off the shelves. `leaving` is how many leave in this step."""
         candidates = [
@@ -283,7 +295,8 @@ class QueuePairing:
             if message.arrival.place.seq < step.place.seq and self._promised[message.text] <= 0
         ]
         fresh = self._message_of.get(step.fresh) if type(step) is Dequeue and leaving == 1 else None
-        chosen = fresh if fresh and fresh in self._waiting and sort_of(fresh) in sorts else next(iter(candidates), None)
+        likeliest = min(candidates, key=passing_over.__contains__, default=None)
+        chosen = fresh if fresh and fresh in self._waiting and sort_of(fresh) in sorts else likeliest
         # A record that fits no waiting message shows that one which seemed to be missing was not.
         chosen = chosen or next(reversed(self._missing.of_sort(TEXTLESS)), None)
         if chosen is None:

@@ -152,6 +152,10 @@ class QueueRecords:
             self._open_removes.append(step)
             self._join_remove_and_attachment()
 
+    def removes_from(self, position: int, most: int) -> int:
+        """How many removes stand together from this step on."""
+        return len(list(takewhile(lambda step: type(step) is Remove, self.steps[position : position + most])))
+
     def take_back(self, place: Place, text: str | None, takes_all: bool) -> None:
         self.steps.append(TakeBack(place, text, takes_all))
 

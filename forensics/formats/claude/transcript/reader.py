@@ -114,6 +114,9 @@ class TranscriptReader(Reader):
             turn_of[uuid] = parent
             return
         place.time, place.record_id = moment(get("timestamp")), uuid
+        if uuid and (parent_id is None or thread.replay.is_under_way) and thread.replay.includes(place, kind):
+            turn_of[uuid] = thread.turn
+            return
         if get("version") != thread.log.version and "version" in record:
             thread.saw_version(place, record)
         place.version = thread.log.version
@@ -129,7 +132,7 @@ class TranscriptReader(Reader):
                 thread.reply_has_no_parent()
         handler(thread, place, record)
         if uuid:
-            turn_of[uuid] = thread.turn
+            turn_of[uuid], thread.replay.latest = thread.turn, place.time
 
     def finish(self, last: Place) -> None:
         for parent_id, (turn, place) in self._orphans.items():

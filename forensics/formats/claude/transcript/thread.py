@@ -9,6 +9,7 @@ from forensics.formats.claude.printed import exit_code_in_summary
 from forensics.formats.claude.transcript.attendance import was_attended
 from forensics.formats.claude.transcript.queue import QueuePairing
 from forensics.formats.claude.transcript.queue_records import QueueRecords
+from forensics.formats.claude.transcript.replay import Replay
 from forensics.formats.claude.transcript.restarts import Restarts
 from forensics.formats.claude.transcript.starts import StartEvidence
 from forensics.formats.shared.forms import has_machines_form
@@ -42,6 +43,7 @@ class Thread:
         self.queue = QueueRecords()
         self.restarts = Restarts(log, self.queue)
         self.starts = StartEvidence(log, self.content)
+        self.replay = Replay()
         self.launched_by: str | None = None
         self._turns = self._latest_answered_turn = 0
         self._is_idle = True
