@@ -238,7 +238,6 @@ def stopped_on_another_branch():
 WORK_AFTER_A_NOTE = {
     "in the turn that was stopped": (busy().result().prompt(STOP_NOTE), ["suspected"]),
     "for the prompt that the Stop set free": (busy().result().send("Next.").prompt(STOP_NOTE), []),
-    "for a prompt that was answered before the note": (busy().result().send("Next.").call().rejected(), []),
     "well into a later turn": (busy().result().send("Next.").call().wait(60).rejected(), ["suspected"]),
     "by a second process": (stopped_on_another_branch(), []),
 }
@@ -248,6 +247,13 @@ WORK_AFTER_A_NOTE = {
 def test_work_after_a_transcripts_note_of_a_stop_is_never_proven(log, expected, tmp_path):
     path = log.call().wait(9).result().call().result().reply().save(tmp_path)
     assert [finding.confidence for finding in found(path, "work-after-cancel")] == expected
+
+
+def test_a_stop_noted_just_after_a_prompt_is_low_and_says_that_it_may_be_of_the_turn_before(tmp_path):
+    log = busy().result().send("Next.").call().rejected().call().wait(9).result().call().result().reply()
+    finding = only(found(log.save(tmp_path), "work-after-cancel"))
+    assert (finding.severity, finding.confidence) == ("low", "suspected")
+    assert "may have been for the prompt before" in finding.doubt
 
 
 @pytest.mark.parametrize(("other_branch_goes_on", "expected"), [(False, ["medium"]), (True, [])])

@@ -14,6 +14,7 @@ out_of = "cancelled turns"
 look_alikes = [
     "The one closing error result of the call that was cut short.",
     "A note of a Stop that was written behind the next prompt, or by a second process in the same transcript.",
+    "A Stop that is noted just after a prompt's first reply, and so may be of the turn before. That is `low`.",
     "A tool that finished in the instant of the cancel.",
     "Background work that was spared, and a queued message that runs as a turn of its own.",
 ]
@@ -38,6 +39,8 @@ late AS (
         x.cancelled,
         list_contains(logs.shows, 'history') AND NOT x.is_request AND x.acknowledged IS NULL
             AND c.finished IS NULL AS rests_on_a_note,
+        rests_on_a_note AND (seconds_between(followed_a_turn_at, x.cancelled_at) < $late_note_seconds) IS TRUE
+            AS may_be_of_the_turn_before,
         c.*,
         c.called > x.cancelled AS is_new,
         coalesce(c.finished, c.last_result) AS output,
@@ -54,8 +57,7 @@ late AS (
     WHERE output > coalesce(x.acknowledged, x.cancelled)
         AND (c.outcome = 'ok' OR (is_new AND c.outcome = 'error') OR c.finished IS NOT NULL OR c.extra_results > 0)
         -- A transcript's note can land behind the prompt that the Stop set free, or on another process's branch.
-        AND (NOT rests_on_a_note OR (first_reply < x.cancelled AND (next_turn < output) IS NOT TRUE
-            AND (seconds_between(followed_a_turn_at, x.cancelled_at) < $late_note_seconds) IS NOT TRUE))
+        AND (NOT rests_on_a_note OR (first_reply < x.cancelled AND (next_turn < output) IS NOT TRUE))
         AND (c.agent IS NOT DISTINCT FROM x.agent OR (c.log_id, c.turn, c.agent) IN (
             SELECT (log_id, turn, call_id) FROM logged_calls
             ANTI JOIN (SELECT * FROM tasks WHERE in_background) USING (session_id, call_id)
@@ -75,6 +77,7 @@ work AS (
         sum(extra_results) AS repeats,
         max(seconds_late) AS seconds_late,
         bool_and(rests_on_a_note) AS rests_on_a_note,
+        bool_and(may_be_of_the_turn_before) AS may_be_of_the_turn_before,
         bool_or(effect NOT IN ('read', 'wait')) AS has_effects
     FROM late
     GROUP BY cancelled
@@ -85,7 +88,9 @@ SELECT
     session_id,
     own_id(session_id, coalesce(call_id, cancelled::VARCHAR)) AS subject,
     CASE WHEN call_id IS NULL THEN 'clear' WHEN rests_on_a_note THEN 'suspected' ELSE 'proven' END AS confidence,
-    'A second process may have been writing to the same transcript.' AS doubt,
+    if(may_be_of_the_turn_before, 'The Stop may have been for the prompt before, and noted late.',
+        'A second process may have been writing to the same transcript.') AS doubt,
+    may_be_of_the_turn_before AS is_slight,
     if(has_effects, 'dropped', 'waste') AS harm,
     means = 'Stop' AND is_request AND accepted IS NOT TRUE AND list_contains(shows, 'requests') AS was_not_accepted,
     if(was_not_accepted, ' The engine did not accept the Stop that the host sent.', '') AS unheard,
