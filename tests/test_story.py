@@ -123,7 +123,8 @@ def test_a_finding_that_the_settings_hide_can_still_be_shown(home):
         (["show", "", LOST, REJECTED], "Give more of the id"),
         (["show", "last", LOST, "--around", "25:61"], "'25:61' is not a time"),
         (["show", "last", LOST, "--project", "elsewhere"], "No session matches"),
-        (["show", LOST, LOST], "is a path, and an id must come first"),
+        (["show", LOST], "is a path, and an id must come first"),
+        (["evidence", LOST, "--out", "e.zip"], "as in `forensics evidence last PATH`"),
         (
             ["evidence", "last", SAMPLES / "message-lost/fires/one-of-two-lost", "--out", "e.zip"],
             "is a session. Give the id of one of its findings: ",

@@ -6,7 +6,7 @@ import typer
 
 from forensics.cli.common import option
 from forensics.cli.output import emit, note
-from forensics.cli.request import SETTINGS, Request, with_request
+from forensics.cli.request import SETTINGS, Request, refuse_a_path_as_id, with_request
 from forensics.errors import ForensicsError
 from forensics.model.results import is_known_as
 
@@ -36,6 +36,7 @@ def evidence(
     from forensics.bundle.packing import is_zip, issue_to_paste, require_unused
     from forensics.scanning.scan import run_scan, workings_of
 
+    refuse_a_path_as_id(finding_id, "evidence")
     require_unused(out)
     # The finding is asked for by id, so no setting may hide it.
     scan = request.scan(

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, wraps
@@ -131,6 +132,12 @@ class Request:
             note(f"Kept: {counted(len(kept), 'file')} in {short_path(str(kept_folder()))}")
         if empty:
             note(f"No logs of {', '.join(dict.fromkeys(empty))}.")
+
+
+def refuse_a_path_as_id(id: str, command: str) -> None:
+    """Without this, a lone path would start a scan of the usual folders. A folder may be named for a session's id."""
+    if os.path.exists(id) and not re.fullmatch(r"last|[0-9a-f-]+", id):
+        raise ForensicsError(f"{id} is a path, and an id must come first, as in `forensics {command} last PATH`.")
 
 
 def _thresholds(settings: list[str] | None) -> dict[str, dict[str, float]]:

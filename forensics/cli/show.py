@@ -6,7 +6,7 @@ import typer
 from forensics.cli import common
 from forensics.cli.common import TextOrJson, option
 from forensics.cli.output import emit, paged_console
-from forensics.cli.request import SETTINGS, Request, with_request
+from forensics.cli.request import SETTINGS, Request, refuse_a_path_as_id, with_request
 from forensics.errors import ForensicsError
 from forensics.model.results import public_fields
 from forensics.support.ci_jobs import safe_if_in_a_job
@@ -38,6 +38,7 @@ def show(
 
     if recap and (around or grep):
         raise ForensicsError("--recap is of the whole session, so it cannot be used with --around or --grep.")
+    refuse_a_path_as_id(id, "show")
     scan = scan_with_id(request.scan(focus=id), id)
     story = safe_if_in_a_job(tell(scan, id, around, grep, full))
     common.warn_of_problems(scan, [story.session.session_id])

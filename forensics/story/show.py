@@ -93,8 +93,6 @@ def tell(scan: Scan, id: str, around: str | datetime | None, grep: str | None, f
         raise ForensicsError(
             "No session matches the filters."
             if id == "last"
-            else f"{id} is a path, and an id must come first, as in `forensics show last PATH`."
-            if os.path.exists(id)
             else f"No session's or finding's id begins with {id!r}. `forensics sessions` lists the sessions."
         )
     session, finding = subject
