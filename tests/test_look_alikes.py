@@ -9,6 +9,7 @@ import forensics
 pytestmark = pytest.mark.usefixtures("warm_index")
 
 LIMIT = "You've hit your limit · resets 3pm"
+DENIED = "Permission for this tool use was denied. The tool use was rejected."
 STOP_NOTE = "[Request interrupted by user]"
 
 
@@ -108,6 +109,7 @@ def test_a_hook_that_node_could_not_load_is_quoted_by_its_error(tmp_path):
         ('401 {"message":"Insufficient Balance"} · Please run /login', "limit"),
         ('403 {"message":"Your quota is used up"} · Please run /login', "limit"),
         ('403 {"message":"This model is not on your plan"} · Please run /login', "error"),
+        ('500 {"error":{"type":"model_not_supported"}}', "error"),
         ("477 No answer from https://quota.example.com/v1", "error"),
     ],
 )
@@ -226,6 +228,49 @@ def test_a_relays_low_estimate_of_the_context_is_no_lost_history(is_corrected_in
     if is_corrected_in_the_reply:
         log.records[-1]["message"]["id"] = estimate
     assert severities(log, "history-chain-broken", tmp_path) == []
+
+
+@pytest.mark.parametrize(("model_went_on", "expected"), [(False, ("low", "proven")), (True, ("info", "suspected"))])
+def test_a_restart_cut_off_only_a_call_that_the_model_still_waited_for(model_went_on, expected, tmp_path):
+    log = busy().call(command="make docs").result()
+    log = log.reply() if model_went_on else log
+    finding = only(found(log.wait(60).resume().send("Next.").reply().save(tmp_path), "tool-result-missing"))
+    assert (finding.severity, finding.confidence) == expected
+
+
+def test_a_history_that_was_copied_under_one_time_gives_no_length_of_time(tmp_path):
+    log = editing().api_error(LIMIT).prompt("Go on.").reply()
+    log.records = [record | {"timestamp": log.records[0]["timestamp"]} for record in log.records]
+    assert only(found(log.save(tmp_path), "turn-cut-off")).summary.endswith("next replied in a later turn.")
+
+
+def test_hooks_for_which_no_shell_could_start_are_one_finding_that_does_not_blame_them(tmp_path):
+    log = busy()
+    for event in ("PreToolUse", "PostToolUse"):
+        hook_fails(log, event, f"{event}.sh").records[-1]["attachment"]["stderr"] = "ENOENT: posix_spawn '/bin/sh'"
+    finding = only(found(log.result().reply().save(tmp_path), "hook-failed-open"))
+    assert "could not be started" in finding.summary and "working folder" in finding.remedy
+
+
+def test_repeats_within_one_reply_are_runaway_output(tmp_path):
+    log = busy()
+    blocks = log.records[-1]["message"]["content"]
+    blocks += [blocks[0] | {"id": f"again-{number}"} for number in range(11)]
+    for block in blocks:
+        log.call_id = block["id"]
+        log.result()
+    finding = only(found(log.reply().save(tmp_path), "tool-call-loop"))
+    assert "12 times in one reply" in finding.summary and "ran away" in finding.remedy
+
+
+@pytest.mark.parametrize(("last_result", "expected"), [("ok", "high"), (DENIED, "medium")])
+def test_a_person_who_refused_a_subagents_call_saw_its_edits(last_result, expected, tmp_path):
+    log = Transcript().prompt("Hello.", entrypoint="cli").reply().prompt("Rename it.").call("Task", prompt="Rename.")
+    work = Transcript().call("Edit", file_path="a.py").result().call().result(last_result, last_result != "ok")
+    for record in work.records:
+        relayed = {"type": "agent_progress", "agentId": "a1", "message": record}
+        log.add("progress", data=relayed, parentToolUseID=log.call_id)
+    assert severities(log.rejected(), "tool-ran-but-rejected", tmp_path) == [expected]
 
 
 def stopped_on_another_branch():

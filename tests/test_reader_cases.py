@@ -112,6 +112,25 @@ def test_openclaws_time_limit_is_told_from_a_stop(time, error, is_late, ending, 
     assert len(events_in(path, "interrupt_noted")) == (ending[0] == "aborted")
 
 
+@pytest.mark.parametrize(
+    ("text", "time", "endings"),
+    [
+        (None, "05.100", ["completed"]),
+        ("Continue where you left off. The previous model attempt failed or timed out.", "05.100", ["completed"]),
+        (None, "50.000", ["failed", "completed"]),
+        ("Add milk.", "05.100", ["failed", "completed"]),
+    ],
+)
+def test_openclaws_fallback_to_another_model_is_a_retry(text, time, endings, tmp_path):
+    *head, prompt, failure, _, _, again, reply = records_of("openclaw-scheduler")
+    failure["message"] |= {"content": [], "stopReason": "error", "errorMessage": "429 Too Many Requests"}
+    again["timestamp"] = f"2026-06-01T09:00:{time}Z"
+    again["message"]["content"] = text or prompt["message"]["content"]
+    path = write(tmp_path / "session.jsonl", [*head, prompt, failure, again, reply])
+    assert [end.status for end in events_in(path, "turn_ended")] == endings
+    assert len(events_in(path, "api_retry")) == 2 - len(endings)
+
+
 def test_nobody_attends_a_scheduler_or_codex_exec(tmp_path):
     write(tmp_path / "openclaw.jsonl", records_of("openclaw-scheduler")[:-2])
     rollout = records_of("codex-tokens")

@@ -135,7 +135,7 @@ KINDS: dict[Kind, str] = {
     "hook_failed": "Hook `id` failed at event `name`, and did not block. `parent`: the call. `amount`: its exit "
     "code. `status`: `named` if `id` is its command, and `guard` or `observer` after a colon. `text`: its error, or "
     f"`{HOOK_TIMED_OUT}` `detail`: `crashed`, `timed_out`, `objected` (it meant to block, with the wrong exit code), "
-    "`advised` or `silent`.",
+    "`no_shell` (the engine could start none), `advised` or `silent`.",
     "hook_blocked": "A hook refused to let the turn end. `text`: its feedback.",
     "compaction": "The context was compacted. `status`: `auto`, `manual`, `partial`, `gave_up`, or NULL if the log "
     "does not say.",

@@ -47,18 +47,22 @@ SELECT
         WHERE m.session_id = h.session_id AND m.author = 'person' AND len(said) >= 20
             AND contains(m.text, right(said, 40))
     ) AS on_screen,
-    concat(hook_event, ' ', command) AS same_cause,
+    if(how = 'no_shell', 'no shell', concat(hook_event, ' ', command)) AS same_cause,
     [same_cause] AS incident,
     hook_event,
     named('The ' || hook_event || ' hook', if(is_named, command, NULL)) AS hook,
     concat(' with exit code ' || exit_code) AS code,
-    CASE how WHEN 'timed_out' THEN 'timed out' WHEN 'objected' THEN 'objected' || code ELSE 'failed' || code END
-        AS failed,
+    CASE how
+        WHEN 'timed_out' THEN 'timed out' WHEN 'no_shell' THEN 'could not be started'
+        WHEN 'objected' THEN 'objected' || code ELSE 'failed' || code
+    END AS failed,
     if(how = 'timed_out', 'times out', 'fails' || code) AS fails,
     if(let_a_change_through, 'the call went ahead without it', 'the session went on without it') AS outcome,
     if(how IN ('crashed', 'objected') AND said <> '', ' It said ' || quoted(said) || '.', '') AS error,
     CASE
         WHEN how = 'timed_out' THEN 'Make the hook faster, or raise its time limit.'
+        WHEN how = 'no_shell' THEN 'No shell could start. Check that the session''s working folder still exists.'
+        WHEN exit_code IS NULL THEN 'Mend the hook, or remove it.'
         WHEN exit_code = 127 THEN 'Its command was not found. Install it or mend its path, or remove the hook.'
     END AS remedy,
     [cite('failed', event_id, 'the hook failed without blocking')] AS evidence

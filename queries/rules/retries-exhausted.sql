@@ -8,7 +8,7 @@ expected = "The request succeeds, or the user is told early that it will not."
 why = "The prompt got no answer, and unattended work stops there."
 remedy = "Send the prompt again."
 blame = "provider"
-recurrence = "{count} turns failed in this outage{during}."
+recurrence = "In all, {count} turns ended on an error{during}."
 look_alikes = [
     "Retries that end in a reply, which are routine.",
     "A request that failed because the computer slept through it.",

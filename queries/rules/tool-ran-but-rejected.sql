@@ -17,6 +17,7 @@ look_alikes = [
     "A plan or a question that was turned down, or a refusal with typed feedback. Both are answers at a prompt.",
     "A refusal at the permission prompt, which rightly has the same text. Elapsed time cannot tell the two apart.",
     "The second of two calls in one reply, which may not have started.",
+    "A subagent that was stopped by refusing one of its calls. The person saw its edits, so that is `medium`.",
 ]
 partly_mended.claude-code.release = "2.1.358"
 partly_mended.claude-code.how = "the result goes on to tell the model that the call had started"
@@ -37,7 +38,8 @@ WITH subagent_work AS (
         t.call_id,
         count(*) FILTER (c.effect = 'write') AS writes,
         count(*) FILTER (c.effect IN ('run', 'agent', 'other')) AS commands,
-        list(touch(c.effect, c.target)) AS touched_by_its_calls
+        list(touch(c.effect, c.target)) AS touched_by_its_calls,
+        arg_max(c.outcome, c.called) = 'denied' AS ended_on_a_refusal
     FROM (SELECT session_id, call_id, unnest([task_id, call_id]) AS agent FROM tasks WHERE kind = 'agent') AS t
     JOIN tool_calls AS c USING (session_id, agent)
     SEMI JOIN (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS launch
@@ -60,7 +62,11 @@ SELECT
     corrections.call_id IS NOT NULL AS is_corrected,
     [reply_id || '/' || confidence] AS incident,
     is_corrected AS made_good,
-    coalesce(touched_by_its_calls, [touch(effect, target)]) AS touched,
+    CASE
+        -- Whoever refused a subagent's last call saw its edits, so they weigh as less. Only the model is misled.
+        WHEN ended_on_a_refusal AND writes > 0 THEN [touch('other', NULL)]
+        ELSE coalesce(touched_by_its_calls, [touch(effect, target)])
+    END AS touched,
     (started IS NULL AND (seconds < $unproven_seconds OR hint.name = 'no_prompts'))
         OR (effect NOT IN ('write', 'run') AND coalesce(writes, 0) = 0 AND seconds < $brief_seconds) AS is_slight,
     tool_words(tool) AS tool,

@@ -12,7 +12,7 @@ undecided = "A call at the end of a log may still be running."
 recurrence = "{count} calls ended in this way{during}."
 look_alikes = [
     "A call at the end of a log that was copied in mid-turn. That is undecided.",
-    "A result that was not written because a compaction began. That is `info`.",
+    "A result that was not written because a compaction began, or although the model went on. That is `info`.",
     "A call that a hook deferred on purpose, or that a subagent's copy of the history shows still running.",
     "A subagent that was started again, and finished. That is `low`.",
     "A host that stops reading the stream after a Stop.",
@@ -51,7 +51,7 @@ SELECT
     own_id(session_id, call_id) AS subject,
     CASE
         WHEN result IS NOT NULL OR starts_with(sequel_kind, 'process_') THEN 'proven'
-        WHEN sequel_kind = 'compaction' OR (sequel_kind = 'turn_started' AND is_history) THEN 'suspected'
+        WHEN sequel_kind IN ('compaction', 'reply') OR (sequel_kind = 'turn_started' AND is_history) THEN 'suspected'
         ELSE 'undecided'
     END AS confidence,
     CASE
@@ -71,7 +71,7 @@ SELECT
         WHEN outcome = 'missing' THEN 'the engine put an internal error in its place'
         WHEN outcome = 'unknown' THEN 'the session ended first, and the model was told that the outcome is unknown'
         WHEN sequel_kind = 'compaction' THEN 'a compaction came first'
-        WHEN sequel_kind = 'turn_started' THEN 'the conversation went on without one'
+        WHEN sequel_kind IN ('turn_started', 'reply') THEN 'the conversation went on without one'
         ELSE 'the engine''s process ended first'
     END AS cause,
     'The model may have had the result, and only the log may lack it; or the turn was rewound.' AS doubt,

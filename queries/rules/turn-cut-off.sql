@@ -10,7 +10,7 @@ why = "The work is half done, and a session that nobody is watching sits idle."
 remedy = "Check what was left half done, and tell the model to continue."
 absent = "a reply from the model after its last step"
 gives_way_to = ["retries-exhausted", "session-wedged", "tool-hung"]
-recurrence = "{count} turns ended in this way{during}."
+recurrence = "In all, {count} turns were left unfinished{during}."
 look_alikes = [
     "A prompt that failed before any work was done, with a person there. The error is on their screen at once.",
     "A turn that was stopped on purpose, or that ends on a question or a plan.",
@@ -67,7 +67,7 @@ SELECT
     )) AS work,
     CASE
         WHEN resumed IS NULL THEN 'The log shows no reply after that.'
-        ELSE concat('The model next replied ', coalesce(duration(idle) || ' later', 'in a later turn'), '.')
+        ELSE concat('The model next replied ', coalesce(duration(nullif(idle, 0)) || ' later', 'in a later turn'), '.')
     END AS sequel,
     CASE
         WHEN made_good THEN 'It went on later. Check that nothing was skipped.'

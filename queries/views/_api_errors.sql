@@ -31,7 +31,7 @@ SELECT
         WHEN 'limit' THEN 'Wait for the limit to reset, or raise it. Then send the prompt again.'
         WHEN 'login' THEN 'Log in again, and then send the prompt again.'
         WHEN 'server' THEN 'The provider was failing or overloaded. Send the prompt again, or use another model.'
-        WHEN 'network' THEN 'Check the connection and any proxy. Then send the prompt again.'
+        WHEN 'network' THEN 'Check the connection, any proxy and the provider''s status. Then send the prompt again.'
         WHEN 'request' THEN 'The request itself is refused, so waiting will not help. Do what the error asks.'
     END AS remedy
 FROM (SELECT * FROM steps WHERE kind = 'api_error') AS s

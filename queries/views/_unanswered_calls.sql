@@ -10,6 +10,13 @@ WITH open_calls AS (
 sequels AS (
     SELECT log_id, event_id, kind, time FROM events
     WHERE kind IN ('process_started', 'process_exited', 'turn_started', 'compaction')
+    UNION ALL
+    -- A reply after a result answers a new request, and a provider takes none that lacks a call's result.
+    SELECT log_id, event_id, kind, time FROM events
+    SEMI JOIN (SELECT * FROM open_calls WHERE is_history AND result IS NULL) AS c
+        ON c.log_id = events.log_id AND c.agent IS NOT DISTINCT FROM events.agent
+    WHERE kind IN ('reply', 'tool_result')
+    QUALIFY kind = 'reply' AND lag(kind) OVER (PARTITION BY log_id ORDER BY event_id) = 'tool_result'
 ),
 closed AS (
     SELECT c.*, s.event_id AS sequel, s.kind AS sequel_kind, s.time AS sequel_at

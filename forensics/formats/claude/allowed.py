@@ -106,6 +106,7 @@ ALLOW_LIST = AllowList(
         "Connection dropped (ECONNRESET)",
         hook_failures.PREAMBLE,
         hook_failures.NO_OUTPUT,
+        hook_failures.NO_SHELL,
         *hook_failures.CRASH_PHRASES,
         *hook_failures.BLOCKING_PHRASES,
         "</error>",

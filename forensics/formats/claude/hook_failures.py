@@ -6,6 +6,7 @@ from forensics.model.vocabulary import HOOK_TIMED_OUT
 
 PREAMBLE = "Failed with non-blocking status code:"
 NO_OUTPUT = "No stderr output"
+NO_SHELL = "posix_spawn '/bin/sh'"
 CRASH_PHRASES = (
     *("Traceback (most recent call last)", "SyntaxError", "TypeError", "ReferenceError", "node:internal/", "panic:"),
     *("Cannot find module", "Module not found", "command not found", "No such file or directory", "Permission denied"),
@@ -29,6 +30,8 @@ def how_it_failed(said: str, exit_code: float | None) -> str:
     """The `detail` of a `hook_failed` event."""
     if said == HOOK_TIMED_OUT:
         return "timed_out"
+    if NO_SHELL in said:
+        return "no_shell"
     if exit_code != 1 or _CRASH.search(said):
         return "crashed"
     if _BLOCK.search(said):

@@ -7,8 +7,9 @@ from forensics.model.values import Json, mapping, string
 
 NAME = "openclaw"
 MODEL_SNAPSHOT, PROMPT_ERROR = "model-snapshot", "openclaw:prompt-error"
+FALLBACK_PROMPT = "Continue where you left off. The previous model attempt failed"
 OWN_PROMPTS = (
-    "GatewayRestart:",
+    *("GatewayRestart:", FALLBACK_PROMPT),
     *("[cron:", "Read HEARTBEAT.md", "[OpenClaw heartbeat poll]", "[Subagent Context]", "Pre-compaction memory flush"),
     *("A new session was started via /new", "A scheduled reminder has been triggered"),
     *("An async command you ran earlier has completed", "[System Message]", "OpenClaw runtime context (internal)"),
@@ -40,6 +41,11 @@ def is_own_prompt(text: str) -> bool:
     """Its scheduler, its heartbeat and its other machinery all write as the user."""
     preamble = _PREAMBLE.match(text)
     return text.startswith(OWN_PROMPTS, preamble.end() if preamble else 0)
+
+
+def is_fallback(text: str, prompt: str | None, since_failure_ms: int) -> bool:
+    """When a model fails, it at once asks the next one, with the same prompt or with words of its own."""
+    return 0 <= since_failure_ms <= _TIMER_SLACK_MS and (text == prompt or text.startswith(FALLBACK_PROMPT))
 
 
 def is_own_reply(message: Json) -> bool:

@@ -62,6 +62,7 @@ class SessionReader(Reader):
         self._created: int | None = None
         """When the file was begun, until its first turn after that is seen. A fork's copied turns are older."""
         self._prompted: int | None = None
+        self._prompt: str | None = None
 
     @classmethod
     def recognises(cls, record: Json, prefix: str) -> Match:
@@ -142,7 +143,10 @@ class SessionReader(Reader):
             if block.get("type") not in BLOCKS:
                 self._unknown_block(thread, place, block)
         if role == "user":
-            self._user(thread, place, message, follows_on)
+            if self._is_fallback(thread, place, message):
+                self._prompted = place.time
+            else:
+                self._user(thread, place, message, follows_on)
             return
         if role == "assistant" and openclaw.is_own_reply(message):
             add_notice(thread.log, place, prose(message.get("content")))
@@ -162,6 +166,12 @@ class SessionReader(Reader):
                 self.keep_unknown(thread.log, place, role)
             return
         self._steps.append(_Step(place.time or 0, turn, next(iter(thread.open_calls), None), role == "toolResult"))
+
+    def _is_fallback(self, thread: Thread, place: Place, message: Json) -> bool:
+        failed_at = thread.failure.place.time if thread.failure and not thread.halt else None
+        if thread.log.engine != openclaw.NAME or failed_at is None or place.time is None:
+            return False
+        return openclaw.is_fallback(prose(message.get("content")), self._prompt, place.time - failed_at)
 
     def _unknown_block(self, thread: Thread, place: Place, block: Json) -> None:
         if block.get("type") in ("tool_use", "tool_result"):
@@ -200,7 +210,7 @@ class SessionReader(Reader):
         message.arrival.turn = since[0].turn if since else None
         if log.turn is None:
             thread.begin_turn(place, message_id)
-            self._prompted = place.time
+            self._prompted, self._prompt = place.time, text
             if self._created and place.time and place.time >= self._created:
                 self._created = None
                 self.joins.add(f"with:{message_id}")  # all that a stream may know the session by

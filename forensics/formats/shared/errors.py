@@ -12,6 +12,8 @@ OUT_OF_MONEY = (
     *("额度", "余额"),  # quota and balance, in the words of Chinese providers
 )
 """Providers report these under the status of a bad login or a bad request."""
+NO_SUCH_MODEL = ("model_not_found", "model_not_supported")
+"""Relays report these under the status of a server error."""
 PHRASES_BY_CAUSE = {
     "limit": ("usage limit", "rate limit", "rate_limit", "Too Many Requests", "quota"),
     "login": ("access token", "Unauthorized", "authentication", "API key", "OAuth token"),
@@ -44,6 +46,8 @@ def add_api_error(
 def _cause(text: str, http_status: int) -> str | None:
     if http_status in (0, 400, 401, 403) and any(phrase.lower() in text for phrase in OUT_OF_MONEY):
         return "limit"
+    if any(phrase in text for phrase in NO_SUCH_MODEL):
+        return None
     if cause := "server" if http_status >= 500 else _CAUSE_BY_STATUS.get(http_status):
         return cause
     causes = (cause for cause, phrases in PHRASES_BY_CAUSE.items() if any(p.lower() in text for p in phrases))
