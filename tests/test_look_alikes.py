@@ -27,6 +27,10 @@ def silent(log):
 
 CUT_OFF = {
     "a limit in mid-work": (editing().api_error(LIMIT), ["high"]),
+    "a limit after an edit that failed": (
+        Transcript().send("Rename it.").call("Edit", file_path="a.py").result("No match.", True).api_error(LIMIT),
+        ["medium"],
+    ),
     "a Stop worded as an error": (editing().api_error("API Error: Request was aborted."), []),
     "a limit on the engine's own later prompt": (
         editing().reply().prompt("Check in.", isMeta=True).api_error(LIMIT),
@@ -110,6 +114,9 @@ def test_a_hook_that_node_could_not_load_is_quoted_by_its_error(tmp_path):
         ('403 {"message":"Your quota is used up"} · Please run /login', "limit"),
         ('403 {"message":"This model is not on your plan"} · Please run /login', "error"),
         ('500 {"error":{"type":"model_not_supported"}}', "error"),
+        ("401 Model small-1 is not supported · Please run /login", "error"),
+        ("400 An internal error occurred.", "server"),
+        ("400 Bad Request", "request"),
         ("477 No answer from https://quota.example.com/v1", "error"),
     ],
 )
@@ -263,14 +270,37 @@ def test_repeats_within_one_reply_are_runaway_output(tmp_path):
     assert "12 times in one reply" in finding.summary and "ran away" in finding.remedy
 
 
-@pytest.mark.parametrize(("last_result", "expected"), [("ok", "high"), (DENIED, "medium")])
-def test_a_person_who_refused_a_subagents_call_saw_its_edits(last_result, expected, tmp_path):
+def stopped_subagent(work):
     log = Transcript().prompt("Hello.", entrypoint="cli").reply().prompt("Rename it.").call("Task", prompt="Rename.")
-    work = Transcript().call("Edit", file_path="a.py").result().call().result(last_result, last_result != "ok")
     for record in work.records:
         relayed = {"type": "agent_progress", "agentId": "a1", "message": record}
         log.add("progress", data=relayed, parentToolUseID=log.call_id)
-    assert severities(log.rejected(), "tool-ran-but-rejected", tmp_path) == [expected]
+    return log.wait(60).rejected()
+
+
+@pytest.mark.parametrize(("last_result", "expected"), [("ok", "high"), (DENIED, "medium")])
+def test_a_person_who_refused_a_subagents_call_saw_its_edits(last_result, expected, tmp_path):
+    work = Transcript().call("Edit", file_path="a.py").result().call().result(last_result, last_result != "ok")
+    assert severities(stopped_subagent(work), "tool-ran-but-rejected", tmp_path) == [expected]
+
+
+def test_a_subagents_commands_that_were_refused_did_not_run(tmp_path):
+    log = stopped_subagent(Transcript().call(command="git push").result(DENIED, is_error=True))
+    finding = only(found(log.save(tmp_path), "tool-ran-but-rejected"))
+    assert finding.severity == "low" and "changing nothing" in finding.summary
+
+
+def test_an_outage_is_told_by_the_turn_that_was_not_taken_up(tmp_path):
+    log = Transcript().prompt("Look.", entrypoint="cli").call().result().api_error(LIMIT)
+    log.prompt("Go on.").call().result().api_error(LIMIT)
+    finding = only(found(log.save(tmp_path), "turn-cut-off"))
+    assert "no reply after that" in finding.summary and finding.remedy.startswith("Wait for the limit")
+
+
+def test_an_older_message_with_no_text_does_not_take_the_newest_ones_delivery(tmp_path):
+    log = busy(version="2.1.42").queue("enqueue").wait(20).queue("enqueue", "Second.").queue("remove").result()
+    path = log.reply().prompt("Next.").reply().prompt("And on.").reply().save(tmp_path)
+    assert forensics.sql("SELECT fate FROM messages WHERE text = 'Second.'", path).rows() == [("delivered",)]
 
 
 def stopped_on_another_branch():

@@ -131,6 +131,19 @@ def test_openclaws_fallback_to_another_model_is_a_retry(text, time, endings, tmp
     assert len(events_in(path, "api_retry")) == 2 - len(endings)
 
 
+def test_the_error_of_a_codex_mcp_tool_is_its_text_and_not_its_json(tmp_path):
+    meta = records_of("codex-tokens")[0]
+    output = 'Wall time: 1 seconds\nOutput:\n[{"type":"text","text":"No such page."}]'
+    rows = [
+        ("response_item", {"type": "function_call", "name": "js", "arguments": "{}"}),
+        ("event_msg", {"type": "mcp_tool_call_end", "result": {"Ok": {"isError": True}}}),
+        ("response_item", {"type": "function_call_output", "output": output}),
+    ]
+    rollout = [meta, *(meta | {"type": kind, "payload": payload | {"call_id": "c1"}} for kind, payload in rows)]
+    result = only(events_in(write(tmp_path / "rollout.jsonl", rollout), "tool_result"))
+    assert (result.status, result.text) == ("error", "No such page.")
+
+
 def test_nobody_attends_a_scheduler_or_codex_exec(tmp_path):
     write(tmp_path / "openclaw.jsonl", records_of("openclaw-scheduler")[:-2])
     rollout = records_of("codex-tokens")

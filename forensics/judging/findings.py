@@ -97,6 +97,7 @@ class FindingBuilder:
             blame = row.get("blame") or blame
         version = next((event.version for event in events if event.version), session.engine_version)
         remedy = _text(row.get("remedy")) or usual_remedy(rule, session.engine)
+        upgrade = None if row.get("upgrade_helps") is False else upgrade_advice(rule, session.engine, version)
         finding = Finding(
             id=ids[0],
             rule=rule.name,
@@ -112,7 +113,7 @@ class FindingBuilder:
             host=session.host,
             quote=_text(row.get("quote")),
             doubt=_text(doubt) if confidence == "suspected" else None,
-            remedy=" ".join(filter(None, [remedy, upgrade_advice(rule, session.engine, version)])) or None,
+            remedy=" ".join(filter(None, [remedy, upgrade])) or None,
             preview=rule.preview,
             strikes=1,
             blame=blame,

@@ -90,7 +90,7 @@ def _joined(rule: Rule, strikes: Sequence[Strike]) -> Strike:
         return strikes[0]
     strikes = sorted(strikes, key=lambda strike: strike.began.order)
     leading = [strike for strike in strikes if not strike.row.get("is_sequel")]
-    teller = min(leading, key=lambda s: (SEVERITIES.index(s.finding.severity), s.finding.confidence != "proven"))
+    teller = min(leading, key=_mildness)
     doubted = next((strike.finding for strike in leading if strike.finding.confidence != "proven"), teller.finding)
     cited = [*strikes[:_MOST_STRIKES_CITED], strikes[-1], teller]
     steps = {anchor_of(step).position: step for strike in cited for step in strike.finding.evidence}
@@ -112,6 +112,11 @@ def _joined(rule: Rule, strikes: Sequence[Strike]) -> Strike:
         ),
     )
     return teller._replace(finding=_absorbing(finding, (strike.finding for strike in strikes)))
+
+
+def _mildness(strike: Strike) -> tuple[int, bool, bool]:
+    finding = strike.finding
+    return SEVERITIES.index(finding.severity), finding.confidence != "proven", bool(strike.row.get("made_good"))
 
 
 def _recurrence(rule: Rule, strikes: Sequence[Strike]) -> str:

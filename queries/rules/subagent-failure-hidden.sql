@@ -44,11 +44,12 @@ SELECT
     -- The main agent waits for a subagent in the foreground, and sees that its answer breaks off.
     if(in_background AND NOT shows_the_error, 'false_belief', 'waste') AS harm,
     shows_the_error AS made_good,
+    in_background AS upgrade_helps,
     if(last.kind = 'api_error', last.status, NULL) AS same_cause,
     [concat_ws('/', same_cause, coalesce(launch.parent, t.task_id))] AS incident,
     named('The subagent', coalesce(description, c.target)) AS subagent,
     error_words(if(last.kind = 'api_error', last.text, report.text)) AS error,
-    if(shows_the_error, 'The main agent was shown the error. Check that it did the work another way.', NULL) AS remedy,
+    if(shows_the_error, 'Its result gives the error. Check that the work was done another way.', NULL) AS remedy,
     'Its own transcript is not here, and a healthy report could open with the same words. Read the result.' AS doubt,
     last.event_id AS searched_from,
     last.event_id AS searched_to,

@@ -36,15 +36,18 @@ WITH subagent_work AS (
     SELECT
         t.session_id,
         t.call_id,
-        count(*) FILTER (c.effect = 'write') AS writes,
-        count(*) FILTER (c.effect IN ('run', 'agent', 'other')) AS commands,
-        list(touch(c.effect, c.target)) AS touched_by_its_calls,
+        count(*) FILTER (may_have_run AND c.effect = 'write') AS writes,
+        count(*) FILTER (may_have_run AND c.effect IN ('run', 'agent', 'other')) AS commands,
+        list(touch(if(may_have_run, c.effect, 'read'), c.target)) AS touched_by_its_calls,
         arg_max(c.outcome, c.called) = 'denied' AS ended_on_a_refusal
     FROM (SELECT session_id, call_id, unnest([task_id, call_id]) AS agent FROM tasks WHERE kind = 'agent') AS t
-    JOIN tool_calls AS c USING (session_id, agent)
+    JOIN (
+        SELECT *, (outcome IN ('denied', 'cancelled') OR (effect = 'write' AND outcome = 'error')) IS NOT TRUE
+            AS may_have_run
+        FROM tool_calls
+    ) AS c USING (session_id, agent)
     SEMI JOIN (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS launch
         ON launch.session_id = t.session_id AND launch.call_id = t.call_id
-    WHERE c.effect <> 'write' OR coalesce(c.outcome, 'ok') NOT IN ('error', 'denied')
     GROUP BY ALL
 ),
 corrections AS (
@@ -77,7 +80,7 @@ SELECT
         CASE
             WHEN writes > 0 THEN ' and made ' || counted(writes, 'edit')
             WHEN commands > 0 THEN ' and ran ' || counted(commands, 'command')
-            WHEN commands = 0 THEN ', only reading,'
+            WHEN commands = 0 THEN ', changing nothing,'
         END
     ) AS ran,
     if(is_corrected,

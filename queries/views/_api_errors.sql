@@ -32,7 +32,7 @@ SELECT
         WHEN 'login' THEN 'Log in again, and then send the prompt again.'
         WHEN 'server' THEN 'The provider was failing or overloaded. Send the prompt again, or use another model.'
         WHEN 'network' THEN 'Check the connection, any proxy and the provider''s status. Then send the prompt again.'
-        WHEN 'request' THEN 'The request itself is refused, so waiting will not help. Do what the error asks.'
+        WHEN 'request' THEN 'The provider refused the request. Do what the error asks, or try another model.'
     END AS remedy
 FROM (SELECT * FROM steps WHERE kind = 'api_error') AS s
 ASOF LEFT JOIN (SELECT log_id, agent, event_id AS reply, time FROM steps WHERE event_id = last_reply) AS next

@@ -13,9 +13,16 @@ WITH work AS (
         bool_or(kind IN ('chain_broken', 'unreadable')) AS lacks_records,
         bool_or(kind = 'turn_started') AS was_prompted,
         count(*) FILTER (kind = 'tool_called') AS calls,
-        count(*) FILTER (kind = 'tool_called' AND status = 'write') AS writes,
-        arg_max(text, event_id) FILTER (kind = 'tool_called' AND status = 'write') AS last_written
-    FROM events
+        count(*) FILTER (is_edit) AS writes,
+        arg_max(text, event_id) FILTER (is_edit) AS last_written
+    FROM (
+        SELECT *, kind = 'tool_called' AND status = 'write' AND failed IS NULL AS is_edit
+        FROM events
+        LEFT JOIN (
+            SELECT DISTINCT log_id, id, true AS failed FROM events
+            WHERE kind = 'tool_result' AND status IN ('error', 'denied', 'cancelled')
+        ) USING (log_id, id)
+    ) AS events
     SEMI JOIN logs ON logs.log_id = events.log_id AND logs.agent IS NOT DISTINCT FROM events.agent
     WHERE turn IS NOT NULL
     GROUP BY ALL

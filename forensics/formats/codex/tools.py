@@ -6,7 +6,7 @@ from forensics.formats.shared.tools import Toolbox, add_result, patched_files
 from forensics.formats.shared.verdicts import Printed
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
-from forensics.model.values import Json, digest, embedded, mapping, number, sequence, string
+from forensics.model.values import Json, digest, embedded, mapping, number, prose, sequence, string
 
 SCRIPT = "exec"
 TOOLS = Toolbox(
@@ -29,6 +29,8 @@ _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})"
 _EXIT_CODE_IN_JSON = re.compile(r'"exit_code": ?(-?\d{1,10})')
 _STILL_RUNNING = re.compile(r'(?:running with (?:session|cell) ID |"session_id": ?|SESSION_ID=)(\d+)')
 _LONGEST_HEADER = 300
+_BLOCKS_AS_JSON = '[{"type":'
+"""How the result of an MCP tool begins."""
 # These differ on every call, whatever the command printed.
 _CHANGING_HEADER = re.compile(r"^(?:Chunk ID: |Wall time:? ).*\n", re.MULTILINE)
 _TOOL_IN_SCRIPT = re.compile(r"\btools\.(\w+)")
@@ -87,6 +89,8 @@ def add_stored_result(log: Log, place: Place, call_id: str, output: str, has_fai
         outcome = "error" if has_failed or exit_code or output.startswith(FAILURES) else "ok"
     if outcome == "error" and header.startswith(SCRIPT_HEADERS):
         printed = string(embedded(printed).get("output")) or printed
+    elif outcome == "error" and printed.startswith(_BLOCKS_AS_JSON):
+        printed = prose(embedded(f'{{"blocks":{printed}}}').get("blocks")) or printed
     result = add_result(log, place, call_id, outcome, printed, number(exit_code), _printed(output, header, exit_code))
     result.digest = digest(
         _CHANGING_HEADER.sub("", header) + output[len(header + separator) :] if separator else output

@@ -1,6 +1,7 @@
 """Names the cause of an API error from its status and its words, which providers share more or less."""
 
 import re
+from collections.abc import Iterable
 
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
@@ -8,12 +9,16 @@ from forensics.model.values import digest
 
 OUT_OF_MONEY = (
     *("Key limit exceeded", "usage limit", "spend limit", "spending limit", "quota", "billing hard limit"),
-    *("credit balance", "Insufficient credits", "Insufficient Balance", "budget has been exceeded"),
+    *("credit balance", "Insufficient credits", "Insufficient Balance", "account balance", "budget has been exceeded"),
     *("额度", "余额"),  # quota and balance, in the words of Chinese providers
 )
 """Providers report these under the status of a bad login or a bad request."""
 NO_SUCH_MODEL = ("model_not_found", "model_not_supported")
 """Relays report these under the status of a server error."""
+OWN_FAILURES = ("internal error", "Internal network", "Internal server", "Provider returned error")
+"""Relays report these under the status of a bad request."""
+CREDENTIALS = ("authentication", "Unauthorized", "credential", "API key", "api_key", "api-key", "token", "令牌")
+"""Relays give status 401 to much else, so it is a login error only with one of these words. The last is token."""
 PHRASES_BY_CAUSE = {
     "limit": ("usage limit", "rate limit", "rate_limit", "Too Many Requests", "quota"),
     "login": ("access token", "Unauthorized", "authentication", "API key", "OAuth token"),
@@ -44,11 +49,15 @@ def add_api_error(
 
 
 def _cause(text: str, http_status: int) -> str | None:
-    if http_status in (0, 400, 401, 403) and any(phrase.lower() in text for phrase in OUT_OF_MONEY):
+    def says(phrases: Iterable[str]) -> bool:
+        return any(phrase.lower() in text for phrase in phrases)
+
+    if http_status in (0, 400, 401, 403) and says(OUT_OF_MONEY):
         return "limit"
-    if any(phrase in text for phrase in NO_SUCH_MODEL):
+    if says(NO_SUCH_MODEL) or (http_status == 401 and not says(CREDENTIALS)):
         return None
+    if http_status == 400 and says(OWN_FAILURES):
+        return "server"
     if cause := "server" if http_status >= 500 else _CAUSE_BY_STATUS.get(http_status):
         return cause
-    causes = (cause for cause, phrases in PHRASES_BY_CAUSE.items() if any(p.lower() in text for p in phrases))
-    return next(causes, None)
+    return next((cause for cause, phrases in PHRASES_BY_CAUSE.items() if says(phrases)), None)

@@ -219,7 +219,10 @@ class QueuePairing:
         """The engine folds in all that was typed at once. With too few records for all, the oldest had already gone."""
         typed = list(islice(self._waiting.of_sort("person"), _NEIGHBOURS))
         in_time = [message for message in typed if not within(message.arrival.place, step.place, _FOLDING_MS)]
-        return in_time[:-removes_left] if len(typed) < _NEIGHBOURS else []
+        if len(in_time) < removes_left or len(typed) == _NEIGHBOURS:
+            return []
+        waiting = chain(in_time, islice(self._waiting.of_sort(TEXTLESS), _NEIGHBOURS))
+        return [message for message in waiting if message.arrival.place.seq < in_time[-removes_left].arrival.place.seq]
 
     def _take(self, step: Dequeue, log_goes_on: bool) -> None:
         found: tuple[Message, Pairing] | None
