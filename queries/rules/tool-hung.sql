@@ -33,7 +33,8 @@ SELECT
     call_words(u.tool, u.effect, u.target) AS call,
     -- A process that was closed at an unknown time was last known to be alive when somebody typed.
     CASE WHEN u.result IS NOT NULL AND u.outcome <> 'unknown' THEN u.result_at
-        WHEN sequel_kind IN ('turn_started', 'reply', 'process_exited') THEN sequel_at ELSE last_typed_at END AS open_until,
+        WHEN sequel_kind IN ('turn_started', 'reply', 'process_exited') THEN sequel_at ELSE last_typed_at
+    END AS open_until,
     seconds_between(coalesce(began_at, u.called_at), open_until) AS seconds_open,
     'was still open after ' || duration(seconds_open) || ', with no result' AS hung,
     '. ' || counted(messages_held_up, 'message') || ' waited behind it' AS held_up,
