@@ -290,6 +290,22 @@ def test_a_subagents_commands_that_were_refused_did_not_run(tmp_path):
     assert finding.severity == "low" and "changing nothing" in finding.summary
 
 
+def test_a_subagents_call_of_a_tool_that_we_do_not_know_is_no_command(tmp_path):
+    log = stopped_subagent(Transcript().call("mcp__files__list", path="src"))
+    assert "made 1 call of unknown effect" in only(found(log.save(tmp_path), "tool-ran-but-rejected")).summary
+
+
+def test_a_run_that_nobody_watched_is_said_to_have_no_result(tmp_path):
+    path = busy().result().api_error(LIMIT).save(tmp_path)
+    assert only(found(path, "turn-cut-off")).remedy.startswith("Nobody watched this run, and it has no result. Wait")
+
+
+def test_a_hook_that_printed_nothing_is_not_quoted(tmp_path):
+    log = hook_fails(busy(), "PreToolUse")
+    log.records[-1]["attachment"]["stderr"] = "Failed with non-blocking status code: No stderr output"
+    assert "It said" not in only(found(log.result().reply().save(tmp_path), "hook-failed-open")).summary
+
+
 def test_an_outage_is_told_by_the_turn_that_was_not_taken_up(tmp_path):
     log = Transcript().prompt("Look.", entrypoint="cli").call().result().api_error(LIMIT)
     log.prompt("Go on.").call().result().api_error(LIMIT)

@@ -32,7 +32,8 @@ endings AS (
     SELECT t.session_id, task_id, arg_min(s, s.event_id) AS last
     FROM (SELECT *, unnest([task_id, call_id]) AS agent FROM tasks WHERE completed IS NOT NULL) AS t
     JOIN (
-        SELECT event_id, session_id, agent, time, kind, status, text FROM events SEMI JOIN last_words USING (event_id)
+        SELECT event_id, session_id, agent, time, kind, id, status, text FROM events
+        SEMI JOIN last_words USING (event_id)
     ) AS s USING (session_id, agent)
     GROUP BY ALL
 )
@@ -44,6 +45,7 @@ SELECT
     -- The main agent waits for a subagent in the foreground, and sees that its answer breaks off.
     if(in_background AND NOT shows_the_error, 'false_belief', 'waste') AS harm,
     shows_the_error AS made_good,
+    [last.id] AS about,
     in_background AS upgrade_helps,
     if(last.kind = 'api_error', last.status, NULL) AS same_cause,
     [concat_ws('/', same_cause, coalesce(launch.parent, t.task_id))] AS incident,

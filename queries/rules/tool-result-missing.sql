@@ -67,6 +67,7 @@ SELECT
     [concat_ws('/', log_id, coalesce(reply_id, call_id)), concat_ws('/', log_id, tool, input_digest, confidence)]
         AS incident,
     call_words(tool, effect, target) AS call,
+    if(effect IN ('read', 'wait'), 'It changed nothing. Ask again if you need its answer.', NULL) AS remedy,
     CASE
         WHEN outcome = 'missing' THEN 'the engine put an internal error in its place'
         WHEN outcome = 'unknown' THEN 'the session ended first, and the model was told that the outcome is unknown'

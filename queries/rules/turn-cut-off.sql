@@ -9,7 +9,7 @@ expected = """A turn that cannot go on is taken up again when the cause has pass
 why = "The work is half done, and a session that nobody is watching sits idle."
 remedy = "Check what was left half done, and tell the model to continue."
 absent = "a reply from the model after its last step"
-gives_way_to = ["retries-exhausted", "session-wedged", "tool-hung"]
+gives_way_to = ["retries-exhausted", "session-wedged", "tool-hung", "subagent-failure-hidden"]
 recurrence = "In all, {count} turns were left unfinished{during}."
 look_alikes = [
     "A prompt that failed before any work was done, with a person there. The error is on their screen at once.",
@@ -73,6 +73,7 @@ SELECT
         WHEN made_good THEN 'It went on later. Check that nothing was skipped.'
         WHEN cause = 'halted' THEN 'Check what was left half done. If a limit ended it, raise that or split the work.'
         WHEN writes > 0 THEN 'Check the edits that were left half done. ' || remedy_of_the_error
+        WHEN attended IS FALSE THEN 'Nobody watched this run, and it has no result. ' || remedy_of_the_error
         ELSE remedy_of_the_error
     END AS remedy,
     CASE cause

@@ -21,7 +21,7 @@ _CRASH, _BLOCK = (re.compile("|".join(map(re.escape, phrases))) for phrases in (
 
 def gist(said: str) -> str:
     """The line that names the error, without the folders that would push the cause out of sight."""
-    lines = said.splitlines() or [""]
+    lines = said.removeprefix(NO_OUTPUT).splitlines() or [""]
     named = lines[-1] if said.startswith(CRASH_PHRASES[0]) else next(filter(_NAMES_AN_ERROR.match, lines), lines[0])
     return _FOLDERS.sub("…/", named)
 
