@@ -95,8 +95,8 @@ KINDS: dict[Kind, str] = {
     "the label. `status`: `quoted` if the reply reads as a dialogue.",
     "api_retry": "A model request failed and will be retried. `amount`: the attempt. `status`: `last` for the last.",
     "api_error": "An error stands in for the model's reply. `amount`: the HTTP status. `status`: its cause: "
-    "`request` (it is itself refused, so waiting does not help), `limit`, `login`, `server` or `network`. "
-    "`name`: the content that it blames, as in `suspect_content`.",
+    "`request` (it is itself refused), `limit`, `login`, `server` or `network`. "
+    "`name`: the content that it blames, as in `suspect_content`. `detail`: `too_long` if the conversation is.",
     "tool_called": "The model made call `id` to tool `name`, in reply `parent`. `status`: its effect (`read`, "
     "`write`, `run`, `agent`, `ask`, `wait`, `other`). `text`: what it acts on. `digest`: of its input. "
     "`amount`: the seconds that it allows itself, if it says. `detail`: `scratch` if it writes one of the "

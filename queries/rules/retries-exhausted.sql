@@ -54,7 +54,7 @@ SELECT
         ELSE coalesce(e.retries || if(e.retries = 1, ' retry', ' retries'), 'its last retry')
     END AS retries,
     error_words(text) AS error,
-    'This version logs no retries, so they are inferred from the wait. The computer may have slept instead.' AS doubt,
+    'No retries are logged, so they are inferred from the wait. The computer may have slept instead.' AS doubt,
     [
         cite('first retry', first_retry, 'the request failed, and was retried'),
         cite('last retry', last_retry, 'the last retry allowed'),

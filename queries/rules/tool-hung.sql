@@ -26,8 +26,9 @@ SELECT
     own_id(u.session_id, u.call_id) AS subject,
     'suspected' AS confidence,
     tool_words(u.tool) AS tool,
-    -- Whoever stopped it, or typed behind it, saw it hang.
-    true AS on_screen,
+    -- Whoever stopped it, or typed behind it, saw it hang. Of a subagent they saw only that it was busy.
+    u.agent IS NULL AS on_screen,
+    [u.tool] AS incident,
     u.tool AS same_cause,
     [u.call_id] AS about,
     call_words(u.tool, u.effect, u.target) AS call,

@@ -10,6 +10,7 @@ expected = """The result of a tool that was stopped in mid-run says that it had 
 recurrence = "The same Stop caught {count} calls."
 why = "The model goes on as if nothing had changed."
 remedy = "Check what the call left behind, and tell the model that it ran."
+gives_way_to = ["tool-hung"]
 out_of = "rejected calls"
 undecided = """Before 2.1.358, a transcript often cannot tell a refusal from a Stop in mid-run; a stream capture or \
     the `--debug` log can."""
@@ -66,6 +67,8 @@ SELECT
     corrections.call_id IS NOT NULL AS is_corrected,
     [reply_id || '/' || confidence] AS incident,
     is_corrected AS made_good,
+    -- Where the person saw a call hang, its possible effects are the news, and not the hang.
+    if(effect = 'read' OR (effect = 'other' AND c.agent IS NOT NULL), [c.call_id], NULL) AS about,
     CASE
         -- Whoever refused a subagent's last call saw its edits, so they weigh as less. Only the model is misled.
         WHEN ended_on_a_refusal AND writes > 0 THEN [touch('other', NULL)]

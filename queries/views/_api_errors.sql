@@ -32,7 +32,11 @@ SELECT
         WHEN 'login' THEN 'Log in again, and then send the prompt again.'
         WHEN 'server' THEN 'The provider was failing or overloaded. Send the prompt again, or use another model.'
         WHEN 'network' THEN 'Check the connection, any proxy and the provider''s status. Then send the prompt again.'
-        WHEN 'request' THEN 'The provider refused the request. Do what the error asks, or try another model.'
+        WHEN 'request' THEN CASE
+            WHEN s.detail = 'too_long' THEN 'The conversation is too long. Compact it, or start a new session.'
+            WHEN s.name IS NOT NULL THEN 'A record in the history is refused. Rewind past it, or start a new session.'
+            ELSE 'The provider refused the request. Do what the error asks, or try another model.'
+        END
     END AS remedy
 FROM (SELECT * FROM steps WHERE kind = 'api_error') AS s
 ASOF LEFT JOIN (SELECT log_id, agent, event_id AS reply, time FROM steps WHERE event_id = last_reply) AS next

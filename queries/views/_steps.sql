@@ -1,7 +1,7 @@
 -- What a thread did and was told, in order, with the step before. A silence lies between two of these.
 -- Only logs with an API error are here in full. Of the others, only turns that were stopped.
 SELECT
-    event_id, session_id, log_id, agent, turn, seq, time, record_id, kind, id, status, text, amount,
+    event_id, session_id, log_id, agent, turn, seq, time, record_id, kind, id, status, name, detail, text, amount,
     lag(event_id) OVER thread AS previous,
     lag(kind) OVER thread AS previous_kind,
     lag(status) OVER thread AS previous_status,

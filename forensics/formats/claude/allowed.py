@@ -118,6 +118,7 @@ ALLOW_LIST = AllowList(
         markers.FEEDBACK,
         markers.REFUSED_SUMMARY,
         markers.TASK_NOTE,
+        markers.CAVEAT,
         markers.ABORTED_REQUEST,
         markers.THRASHING,
         markers.PERMISSION_CHANNEL_FAILED,

@@ -65,6 +65,8 @@ MODEL_COMMANDS = ("/model", "/fast", "/config", "/login")
 PERSONS_TAGS = ("<channel", "<ide_opened_file>", "<ide_selection>")
 TASK_NOTE = '{"task_id"'
 """2.1.45 to 2.1.50 queue such a note when a task begins, and never deliver it."""
+CAVEAT = "Caveat: The messages below were generated"
+"""It stands ahead of a command's records, in older releases with no tag. 2.0 can put it through the queue."""
 
 ERRORS_BY_CAUSE = {
     "request": (TOO_LONG, "Extra usage is required"),
@@ -104,7 +106,7 @@ def author_of(text: str, record: Json, by_default: Author) -> Author:
         return SYSTEM
     if by_default != SYSTEM and words_behind_a_preamble(text):
         return Author("person", "form")
-    return SYSTEM if text.startswith((*SYSTEM_TAGS, TASK_NOTE)) else by_default
+    return SYSTEM if text.startswith((*SYSTEM_TAGS, TASK_NOTE, CAVEAT)) else by_default
 
 
 def words_behind_a_preamble(text: str) -> str | None:
