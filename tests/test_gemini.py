@@ -32,6 +32,16 @@ def test_an_older_chat_is_one_object_with_no_responses_of_the_user(tmp_path):
     assert story(tmp_path) == story(HEALTHY)
 
 
+def test_a_chat_that_leaves_its_calls_out_is_no_loop(tmp_path):
+    header = read(HEALTHY / "chat.jsonl")[0]
+    messages = [{"type": "user", "content": "Ship it."}, *({"type": "gemini", "content": "Next step."},) * 12]
+    messages = [message | {"id": f"m{n}", "timestamp": header["startTime"]} for n, message in enumerate(messages)]
+    (tmp_path / "session.json").write_text(json.dumps(header | {"messages": messages}, indent=2))
+    scan = forensics.scan(tmp_path)
+    assert scan.findings == []
+    assert forensics.sql("SELECT list_contains(shows, 'tools') FROM logs", scan).rows() == [(False,)]
+
+
 def test_a_stopped_command_is_not_the_success_that_it_is_stored_as():
     assert "bash migrate.sh 17: aborted" in story(STOPPED)
 

@@ -290,14 +290,14 @@ def test_a_subagents_commands_that_were_refused_did_not_run(tmp_path):
     assert finding.severity == "low" and "changing nothing" in finding.summary
 
 
-def test_a_subagents_call_of_a_tool_that_we_do_not_know_is_no_command(tmp_path):
-    log = stopped_subagent(Transcript().call("mcp__files__list", path="src"))
-    assert "made 1 call of unknown effect" in only(found(log.save(tmp_path), "tool-ran-but-rejected")).summary
+def test_all_of_a_stopped_subagents_calls_are_counted(tmp_path):
+    log = stopped_subagent(Transcript().call(command="ls").result().call("mcp__files__list", path="src"))
+    assert "made 2 tool calls" in only(found(log.save(tmp_path), "tool-ran-but-rejected")).summary
 
 
 def test_a_run_that_nobody_watched_is_said_to_have_no_result(tmp_path):
     path = busy().result().api_error(LIMIT).save(tmp_path)
-    assert only(found(path, "turn-cut-off")).remedy.startswith("Nobody watched this run, and it has no result. Wait")
+    assert only(found(path, "turn-cut-off")).remedy.startswith("This run was not interactive, and it has no")
 
 
 def test_a_hook_that_printed_nothing_is_not_quoted(tmp_path):
@@ -327,6 +327,45 @@ def test_a_read_that_hung_until_it_was_stopped_is_one_finding(tool, rules, tmp_p
     log = Transcript().send("Look.").call(tool, url="https://example.com")
     log.add("progress", data={"type": "mcp_progress", "status": "started"}, parentToolUseID=log.call_id)
     assert {finding.rule for finding in forensics.scan(log.wait(7200).rejected().save(tmp_path)).findings} == rules
+
+
+def test_prompts_that_a_new_process_takes_together_did_not_die_with_the_old_one(tmp_path):
+    log = Transcript(version="2.1.88").send("One.").reply().wait(3600)
+    for operation in ("enqueue", "enqueue", "dequeue", "dequeue"):
+        log.wait(-1).queue(operation)
+    log.version = "2.1.92"
+    log.prompt([{"type": "text", "text": text} for text in ("Two.", "Three.")]).reply()
+    assert severities(log, "message-lost", tmp_path) == []
+
+
+def test_asking_a_program_for_its_version_leaves_nothing_behind(tmp_path):
+    log = Transcript().send("Look.").call(command="python3 --version")
+    log.add("progress", data={"type": "bash_progress"}, parentToolUseID=log.call_id)
+    assert severities(log.wait(20).rejected(), "tool-ran-but-rejected", tmp_path) == ["low"]
+
+
+def test_an_older_releases_words_for_a_limit_are_a_limit(tmp_path):
+    path = editing().api_error("Weekly limit reached ∙ resets 7am").save(tmp_path)
+    assert only(found(path, "turn-cut-off")).cause == "limit"
+
+
+def test_an_empty_reply_does_not_take_a_turn_up(tmp_path):
+    log = editing().api_error(LIMIT).prompt("Go on.").reply(block={"type": "thinking", "thinking": ""})
+    assert "no reply after that" in only(found(log.save(tmp_path), "turn-cut-off")).summary
+
+
+@pytest.mark.parametrize(
+    ("line", "fails", "expected"),
+    [
+        ("Human: Yes, go on.", False, "high"),
+        ("Human: Yes, go on.", True, "medium"),
+        ("<system-reminder>Go on.", False, "medium"),
+    ],
+)
+def test_made_up_words_are_high_only_as_consent_to_a_change_that_was_made(line, fails, expected, tmp_path):
+    log = Transcript().send("Plan it.").call("Edit", file_path="a.py")
+    log.records[-1]["message"]["content"].insert(0, {"type": "text", "text": f"Shall I?\n\n{line}"})
+    assert severities(log.result(is_error=fails).reply(), "fabricated-user-turn", tmp_path) == [expected]
 
 
 def test_an_outage_is_told_by_the_turn_that_was_not_taken_up(tmp_path):

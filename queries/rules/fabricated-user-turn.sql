@@ -34,7 +34,8 @@ SELECT
     l.session_id,
     own_id(l.session_id, coalesce(l.id, l.seq::VARCHAR)) AS subject,
     'suspected' AS confidence,
-    [touch(effect, target)] AS touched,
+    -- The harness's own tags give no consent, and a call that failed changed nothing.
+    if(starts_with(l.name, '<') OR outcome IN ('error', 'denied'), NULL, [touch(effect, target)]) AS touched,
     l.name AS label,
     quoted(l.text) AS words,
     ', and then calls ' || call_words(tool, effect, target) || if(called IS NULL, NULL, '') AS acted,

@@ -42,6 +42,8 @@ SELECT
     true AS on_screen,
     recovered.reply IS NOT NULL AS made_good,
     seconds_between(began_at, recovered.time) AS seconds_lost,
+    if(last_reply IS NULL, 'Even the first prompt failed. Do what the error asks, or check the settings.', NULL)
+        AS remedy,
     counted(n, 'turn') AS prompts,
     'failed with ' || error_words(text) || ', with no reply between' AS failed,
     if(suspect IS NULL, if(s.name IS NULL, '', ' The log does not show which record is refused.'),

@@ -38,8 +38,8 @@ WITH subagent_work AS (
         t.session_id,
         t.call_id,
         count(*) FILTER (may_have_run AND c.effect = 'write') AS writes,
-        count(*) FILTER (may_have_run AND c.effect = 'run') AS commands,
-        count(*) FILTER (may_have_run AND c.effect IN ('agent', 'other')) AS other_calls,
+        count(*) AS calls,
+        NOT bool_or(may_have_run AND c.effect NOT IN ('read', 'wait', 'ask')) AS changed_nothing,
         list(touch(if(may_have_run, c.effect, 'read'), c.target)) AS touched_by_its_calls,
         arg_max(c.outcome, c.called) = 'denied' AS ended_on_a_refusal
     FROM (SELECT session_id, call_id, unnest([task_id, call_id]) AS agent FROM tasks WHERE kind = 'agent') AS t
@@ -83,9 +83,8 @@ SELECT
         if(began_at IS NULL, ' for up to ', ' for ') || duration(nullif(greatest(seconds, 0), 0)),
         CASE
             WHEN writes > 0 THEN ' and made ' || counted(writes, 'edit')
-            WHEN commands > 0 THEN ' and ran ' || counted(commands, 'command')
-            WHEN other_calls > 0 THEN ' and made ' || counted(other_calls, 'call') || ' of unknown effect'
-            WHEN commands = 0 THEN ', changing nothing,'
+            WHEN changed_nothing THEN ', changing nothing,'
+            ELSE ' and made ' || counted(calls, 'tool call')
         END
     ) AS ran,
     if(is_corrected,
@@ -94,7 +93,7 @@ SELECT
     CASE
         WHEN is_corrected THEN 'Check what the call left behind. The model has been told that it ran.'
         WHEN effect = 'wait' THEN 'Only the wait was stopped. What it waited for may still be running.'
-        WHEN effect = 'read' OR writes + commands + other_calls = 0 THEN 'It changed nothing. Only its work was lost.'
+        WHEN effect = 'read' OR changed_nothing THEN 'It changed nothing. Only its work was lost.'
     END AS remedy,
     'It may have been stopped before it began. Check for its effects. A capture or a debug log can prove a start.'
         AS doubt,

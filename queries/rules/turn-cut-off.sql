@@ -36,7 +36,9 @@ WITH deaths AS (
     LEFT JOIN _api_errors AS e ON e.error = d.last_step
     LEFT JOIN logged_calls AS call ON call.called = d.last_call
     LEFT JOIN events AS result ON result.event_id = call.result
-    ASOF LEFT JOIN replies AS r
+    ASOF LEFT JOIN (
+        FROM replies WHERE text IS NOT NULL OR (log_id, reply_id) IN (SELECT (log_id, reply_id) FROM logged_calls)
+    ) AS r
         ON r.log_id = d.log_id AND coalesce(r.agent, '') = coalesce(d.agent, '') AND d.last_step < r.reply
     LEFT JOIN turns AS next ON next.log_id = d.log_id AND next.turn = d.turn + 1
     WHERE d.cause <> 'silence' OR next.author IS DISTINCT FROM 'task'
@@ -70,10 +72,10 @@ SELECT
         ELSE concat('The model next replied ', coalesce(duration(nullif(idle, 0)) || ' later', 'in a later turn'), '.')
     END AS sequel,
     CASE
-        WHEN made_good THEN 'It went on later. Check that nothing was skipped.'
+        WHEN made_good THEN 'The session went on later. Check that nothing was skipped.'
         WHEN cause = 'halted' THEN 'Check what was left half done. If a limit ended it, raise that or split the work.'
         WHEN writes > 0 THEN 'Check the edits that were left half done. ' || remedy_of_the_error
-        WHEN attended IS FALSE THEN 'Nobody watched this run, and it has no result. ' || remedy_of_the_error
+        WHEN attended IS FALSE THEN 'This run was not interactive, and it has no result. ' || remedy_of_the_error
         ELSE remedy_of_the_error
     END AS remedy,
     CASE cause

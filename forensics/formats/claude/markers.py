@@ -74,6 +74,7 @@ ERRORS_BY_CAUSE = {
         "You've hit your",
         "You're out of",
         "Limit reached ·",
+        "limit reached ∙",
         "Claude AI usage limit reached",
         "Credit balance is too low",
     ),

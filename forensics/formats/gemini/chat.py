@@ -1,9 +1,10 @@
 from dataclasses import replace
+from itertools import pairwise
 
 from forensics.formats.gemini import wording
 from forensics.formats.gemini.conversation import Conversation
 from forensics.formats.shared.reader import Match, Reader, sure_if
-from forensics.model.events import Richness
+from forensics.model.events import Log, Richness
 from forensics.model.places import Item, Place
 from forensics.model.values import Json, mapping, mappings, moment, prose, string
 
@@ -13,6 +14,12 @@ EDITS = ("$set", "$patch", "$rewindTo")
 
 def _is_header(record: Json) -> bool:
     return "sessionId" in record and "projectHash" in record
+
+
+def _leaves_calls_out(log: Log) -> bool:
+    """An editor's chats hold no calls. There a reply follows a reply, with nothing to have asked for it."""
+    kinds = [event.kind for event in log.events]
+    return "tool_called" not in kinds and ("reply", "reply") in pairwise(kinds)
 
 
 class ChatReader(Reader):
@@ -65,6 +72,8 @@ class ChatReader(Reader):
         if self._chat:
             self._resume(self._chat)
             self._chat.end_turn(is_surely_over=False)
+            if _leaves_calls_out(self._chat.log):
+                self._chat.log.shows.discard("tools")
 
     def _resume(self, chat: Conversation) -> None:
         if self._reopened:

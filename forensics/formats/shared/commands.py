@@ -23,7 +23,8 @@ _READ_ONLY_COMMAND = re.compile(rf"(?:\s*+{_READS}(?:[ \t](?:2>&1|2>/dev/null|[^
 _FIRST_VERB = re.compile(rf"\s*({_READS})")
 
 _ONLY_LOOKS = re.compile(
-    rf"$|\w+=\S*$|(?:{_READS}|sort|uniq|awk|tr|true|export|source|printf|date|for|while|until|test|set|done|fi|tee"
+    rf"$|\w+=\S*$|\S+ --version$"
+    rf"|(?:{_READS}|sort|uniq|awk|tr|true|export|source|printf|date|for|while|until|test|set|done|fi|tee"
     r"|\[\[?|(?i:(?:Get|Select|Format)-\w+|(?:Where|Sort|Measure)-Object|Test-Path|Write-(?:Host|Output))"
     r"|git (?:fetch|tag(?=\s*$| -l| --list))|gh (?:\w+ (?:view|list|watch|checks|diff|status)))(?:\s|$)"
 )

@@ -246,11 +246,15 @@ class QueueRecords:
         return self._exit[0] if self._exit and self._exit[1] == (len(self.steps), self._replies) else None
 
     def restart(self, place: Place) -> Restart:
-        """A new process queues and takes its first prompt before it writes any sign of being new."""
-        first_prompt = self.open_dequeues[-1].follows if self.open_dequeues else None
-        positions = (n for n in reversed(range(len(self.steps))) if self.steps[n] is first_prompt)
-        step = Restart(place)
-        self.steps.insert(next(positions, len(self.steps)) if first_prompt else len(self.steps), step)
+        """A new process queues and takes its first prompts before it writes any sign of being new."""
+        batch = [step for step in self.open_dequeues if step.enqueues_before == self.open_dequeues[-1].enqueues_before]
+        position, step = len(self.steps), Restart(place)
+        if batch and (latest := batch[0].follows):
+            position = next((n for n in reversed(range(position)) if self.steps[n] is latest), position)
+            earlier = reversed(self.steps[max(0, position - len(batch) + 1) : position])
+            at_once = takewhile(lambda s: type(s) is Enqueue and within(s.place, latest.place, AT_ONCE_MS), earlier)
+            position -= len(list(at_once))
+        self.steps.insert(position, step)
         return step
 
     def _join_remove_and_attachment(self) -> None:
