@@ -344,6 +344,13 @@ def test_asking_a_program_for_its_version_leaves_nothing_behind(tmp_path):
     assert severities(log.wait(20).rejected(), "tool-ran-but-rejected", tmp_path) == ["low"]
 
 
+@pytest.mark.parametrize(("tool", "turns"), [("SlashCommand", 1), ("Bash", 2)])
+def test_a_command_that_the_model_runs_begins_no_turn(tool, turns, tmp_path):
+    log = Transcript(version="2.0.9").prompt("Tidy up.").call(tool, command="/tidy").result()
+    log.prompt("<command-message>tidy is running…</command-message>\n<command-name>/tidy</command-name>").reply()
+    assert forensics.sql("SELECT count(*) FROM turns", log.save(tmp_path)).rows() == [(turns,)]
+
+
 def test_an_older_releases_words_for_a_limit_are_a_limit(tmp_path):
     path = editing().api_error("Weekly limit reached ∙ resets 7am").save(tmp_path)
     assert only(found(path, "turn-cut-off")).cause == "limit"

@@ -46,7 +46,10 @@ SELECT
     (fate_detail = 'log_ends' AND closed.log_id IS NULL)
         -- The record of its delivery may be among those that the log lacks.
         OR (NOT is_surely_lost AND gap.event_id < settled) AS is_slight,
-    if(made_good, 'Nothing is left to do: the same words were delivered later.', NULL) AS remedy,
+    CASE
+        WHEN made_good THEN 'Nothing is left to do: the same words were delivered later.'
+        WHEN behind IS NULL THEN 'Send it again.'
+    END AS remedy,
     person_words('You') AS person,
     message_words(m.text) AS message,
     concat(

@@ -3,12 +3,12 @@ title = "The engine gave up after its last retry"
 harm = "unfinished"
 needs = ["api_errors"]
 only_with = ["api_error"]
-summary = "After {retries} the turn ended on {error}."
+summary = "After {retries} the request ended on {error}."
 expected = "The request succeeds, or the user is told early that it will not."
 why = "The prompt got no answer, and unattended work stops there."
 remedy = "Send the prompt again."
 blame = "provider"
-recurrence = "In all, {count} turns ended on an error{during}."
+recurrence = "In all, {count} requests ended on an error{during}."
 look_alikes = [
     "Retries that end in a reply, which are routine.",
     "A request that failed because the computer slept through it.",

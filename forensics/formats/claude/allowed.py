@@ -75,7 +75,8 @@ ALLOW_LIST = AllowList(
             human channel task-notification auto manual default acceptEdits bypassPermissions plan
             local_bash local_agent local_workflow user-rejected permission-rule interrupted stopped_during_run
             stopped_before_run end_unknown invalid_request overloaded unknown worker_restart unfinished_at_resume
-            TaskStop KillShell KillBash TodoWrite Skill PreToolUse PostToolUse PostToolUseFailure PermissionRequest
+            TaskStop KillShell KillBash TodoWrite Skill SlashCommand
+            PreToolUse PostToolUse PostToolUseFailure PermissionRequest
             UserPromptSubmit SessionStart SessionEnd Stop SubagentStop Notification PreCompact
             max_turns_reached ScheduleWakeup local-agent cli sdk-cli sdk-ts sdk-py claude-vscode claude-desktop
         """),

@@ -57,6 +57,7 @@ OUTPUT_TAGS = ("<local-command-stdout>", "<local-command-stderr>", "<local-comma
 SYSTEM_TAGS = ("<system-reminder>", "<teammate-message", "<tick>", "<cross-session-message")
 WRAPPERS = ("<task-notification>", "<system-reminder>", "<total_tokens>")
 BUILT_IN_COMMANDS = ("/compact", "/clear", "/model", "/exit", "/context", "/cost", "/resume", "/rewind", "/usage")
+TOOLS_THAT_RUN_COMMANDS = ("SlashCommand", "Skill")
 SESSION_COMMANDS = ("/clear", "/resume", "/reset", "/new", "/branch", "/fork")
 PROBES = ("/context", "/cost", "/usage", "/status")
 """Commands that only report, and that hosts run in a second process to draw their gauges."""
@@ -74,7 +75,7 @@ ERRORS_BY_CAUSE = {
         "You've hit your",
         "You're out of",
         "Limit reached ·",
-        "limit reached ∙",
+        *(f"{span} limit reached" for span in ("Session", "Weekly", "5-hour", "Opus weekly")),
         "Claude AI usage limit reached",
         "Credit balance is too low",
     ),

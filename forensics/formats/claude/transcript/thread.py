@@ -22,6 +22,8 @@ from forensics.model.vocabulary import HOOK_TIMED_OUT
 
 _FIRST_TO_LOG_THE_QUEUE = (2, 0, 37)
 
+_STEPS_OF_A_TURN = ("turn_started", "reply", "tool_called", "interrupt_noted")
+
 
 @dataclass(eq=False, slots=True)
 class Turn:
@@ -117,6 +119,8 @@ class Thread:
             self._interrupted(place, record)
         elif (record.get("isMeta") is True and text not in self.queue.texts) or record.get("isCompactSummary") is True:
             self._harness_text(place, text)
+        elif self._is_the_models_command(text):
+            self._command(place, text)
         elif not text.startswith(markers.OUTPUT_TAGS):
             self._prompt(place, record, text)
 
@@ -242,6 +246,13 @@ class Thread:
         self._is_idle = self.turn.has_ended = True
         self.turn.was_ended_early = name is not None
         self.log.add(place, "turn_ended", status=status, name=name, text=text)
+
+    def _is_the_models_command(self, text: str) -> bool:
+        """In 2.0 a command that the model runs is recorded after the call's result, as if it had been typed."""
+        if self._is_idle or not text.startswith(markers.COMMAND_TAGS) or self.queue.open_dequeues:
+            return False
+        latest = next((event for event in reversed(self.log.events) if event.kind in _STEPS_OF_A_TURN), None)
+        return latest is not None and latest.kind == "tool_called" and latest.name in markers.TOOLS_THAT_RUN_COMMANDS
 
     def _is_probe(self, place: Place, text: str) -> bool:
         """Whether it is a command that only reports, and that a host sent through a queue of its own."""
