@@ -351,6 +351,22 @@ def test_a_command_that_the_model_runs_begins_no_turn(tool, turns, tmp_path):
     assert forensics.sql("SELECT count(*) FROM turns", log.save(tmp_path)).rows() == [(turns,)]
 
 
+@pytest.mark.parametrize(
+    ("seconds", "limit", "expected"), [(20, None, "high"), (400, None, "low"), (400, 600_000, "high")]
+)
+def test_a_command_that_was_open_beyond_its_time_limit_was_most_likely_waiting(seconds, limit, expected, tmp_path):
+    log = Transcript().send("Ship it.").call(command="git push", timeout=limit).wait(seconds).rejected()
+    log.records[-1]["interruptedMessageId"] = log.reply_id
+    assert severities(log, "tool-ran-but-rejected", tmp_path) == [expected]
+
+
+def test_a_loop_counts_the_calls_between_its_first_and_last(tmp_path):
+    log = busy().result().call(command="make docs").result()
+    for _ in range(12):
+        log.call().result()
+    assert "called 12 times" in only(found(log.reply().save(tmp_path), "tool-call-loop")).summary
+
+
 def test_an_older_releases_words_for_a_limit_are_a_limit(tmp_path):
     path = editing().api_error("Weekly limit reached ∙ resets 7am").save(tmp_path)
     assert only(found(path, "turn-cut-off")).cause == "limit"

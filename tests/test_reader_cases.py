@@ -144,6 +144,16 @@ def test_the_error_of_a_codex_mcp_tool_is_its_text_and_not_its_json(tmp_path):
     assert (result.status, result.text) == ("error", "No such page.")
 
 
+@pytest.mark.parametrize(("was_retried", "restarts", "endings"), [(True, 0, ["halted", None]), (False, 1, [None])])
+def test_openclaw_can_end_a_run_after_a_retry_while_its_process_lives(was_retried, restarts, endings, tmp_path):
+    *head, prompt, failure, _, call, again, reply = records_of("openclaw-scheduler")
+    failure["message"] |= {"content": [], "stopReason": "error", "errorMessage": "429 Too Many Requests"}
+    call["message"]["content"] = [{"type": "toolCall", "id": "c1", "name": "exec", "arguments": {"command": "make"}}]
+    path = write(tmp_path / "session.jsonl", [*head, prompt, *[failure] * was_retried, call, again, reply])
+    assert len(events_in(path, "process_started")) == restarts
+    assert [end.name for end in events_in(path, "turn_ended")] == endings
+
+
 def test_nobody_attends_a_scheduler_or_codex_exec(tmp_path):
     write(tmp_path / "openclaw.jsonl", records_of("openclaw-scheduler")[:-2])
     rollout = records_of("codex-tokens")

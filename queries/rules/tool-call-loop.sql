@@ -48,6 +48,7 @@ runs AS (
 ),
 loops AS (
     SELECT log_id, agent, turn, run, count(*) + 1 AS n, min(coalesce(twin, called)) AS first, max(called) AS last,
+        count(*) + (arg_min_null(twin, called) IS NOT NULL)::INTEGER AS cited,
         arg_max_null(answer_changes, called) IS TRUE AS was_awaiting_a_change,
         count(DISTINCT reply_id) = 1 AS is_one_reply
     FROM runs
@@ -62,7 +63,7 @@ SELECT
     (effect = 'other' OR was_awaiting_a_change) AND outcome = 'ok' AS is_slight,
     [concat_ws('/', tool, input_digest), concat_ws('/', loops.log_id, loops.agent, loops.turn)] AS incident,
     call_words(tool, effect, target) AS call,
-    counted(n, 'time') AS times,
+    counted(cited, 'time') AS times,
     if(is_one_reply, 'reply', 'stretch') AS span,
     if(is_one_reply, 'The model''s output ran away. Lower its limit on output, or use another model.', NULL) AS remedy,
     if(count(*) OVER one_loop > 1, ', in rotation with other calls', '') AS company,
@@ -70,7 +71,7 @@ SELECT
     last AS searched_to,
     [
         cite('called', first, 'the call was made'),
-        cite('called again', last, 'the same call, for the last of ' || n || ' times')
+        cite('called again', last, 'the same call, for the last of ' || cited || ' times')
     ] AS evidence
 FROM loops
 JOIN logged_calls ON called = first

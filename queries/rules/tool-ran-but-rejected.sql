@@ -30,8 +30,9 @@ references."https://github.com/anthropics/claude-code/issues/47282" = """reports
     terminal, on 2.1.104."""
 
 [settings]
-unproven_seconds = 1  # a call that is only suspected to have run, for less than this, is `low`
-brief_seconds = 10    # so is a subagent or other tool that ran for less than this and made no known edit
+unproven_seconds = 1   # a call that is only suspected to have run, for less than this, is `low`
+command_seconds = 120  # so is such a command that was open for longer than this, unless it set a longer limit
+brief_seconds = 10     # and a subagent or other tool that ran for less than this and made no known edit
 */
 WITH subagent_work AS (
     SELECT
@@ -74,7 +75,9 @@ SELECT
         WHEN ended_on_a_refusal AND writes > 0 THEN [touch('other', NULL)]
         ELSE coalesce(touched_by_its_calls, [touch(effect, target)])
     END AS touched,
-    (started IS NULL AND (seconds < $unproven_seconds OR hint.name = 'no_prompts'))
+    -- A command that stayed open beyond its time limit spent that time waiting, most likely for permission.
+    effect = 'run' AND seconds > coalesce(time_limit, $command_seconds) AS outlasted_its_limit,
+    (started IS NULL AND (seconds < $unproven_seconds OR hint.name = 'no_prompts' OR outlasted_its_limit))
         OR (effect NOT IN ('write', 'run') AND coalesce(writes, 0) = 0 AND seconds < $brief_seconds) AS is_slight,
     tool_words(tool) AS tool,
     call_words(tool, effect, target) AS call,
@@ -105,7 +108,7 @@ SELECT
             'the model was told that it was rejected'))
     ] AS evidence
 FROM (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS c
-JOIN (SELECT event_id AS called, parent AS reply_id FROM events) USING (called)
+JOIN (SELECT event_id AS called, parent AS reply_id, amount AS time_limit FROM events) USING (called)
 LEFT JOIN subagent_work USING (session_id, call_id)
 LEFT JOIN corrections ON corrections.session_id = c.session_id AND corrections.call_id = c.call_id
 LEFT JOIN (SELECT event_id AS hinted, name FROM events) AS hint USING (hinted)

@@ -14,6 +14,8 @@ OWN_PROMPTS = (
     *("A new session was started via /new", "A scheduled reminder has been triggered"),
     *("An async command you ran earlier has completed", "[System Message]", "OpenClaw runtime context (internal)"),
 )
+ENDED_AFTER_A_RETRY = "It ended at the first reply after a retry, with a call still open."
+"""Some releases stop listening to a run there. The call still runs, and its result is never stored."""
 FAILED = ("error", "failed", "forbidden", "timeout")
 ABORTS, TIME_OUTS = ("aborted", "This operation was aborted"), ("timed out", "idle timeout")
 TOOLS = Toolbox(

@@ -194,6 +194,9 @@ class SessionReader(Reader):
             thread.end_turn(place)
         elif thread.failure or thread.halt:
             thread.end_turn(thread.halt.place if thread.halt else place)
+        elif not since and log.engine == openclaw.NAME and thread.open_calls and thread.followed_a_retry:
+            thread.halt = Halt(next(iter(thread.open_calls.values())).place, openclaw.ENDED_AFTER_A_RETRY, False)
+            thread.end_turn(thread.halt.place)
         elif not since:
             began = max((call.place.time or 0 for call in thread.open_calls.values()), default=0)
             if began and follows_on and (place.time or 0) - began > _QUICKEST_RESTART_MS:

@@ -71,6 +71,8 @@ class Thread:
         self.halt: Halt | None = None
         self.was_aborted = False
         """Whether the harness says so. The turn's open calls may then get no closing record."""
+        self.followed_a_retry = False
+        """Whether the latest reply came after an error."""
         self.tools = TOOLS
         self._uses: Counter[str] = Counter()
         self._retries: list[Event] = []
@@ -140,6 +142,7 @@ class Thread:
         elif message.get("stopReason") == "error":
             self.failure = _Failure(place, reply_id, error)
         else:
+            self.followed_a_retry = bool(self._retries)
             reply, self._retries = self._reply(place, reply_id, message), []
             # The calls of a reply that was cut short are never run.
             for block in blocks:

@@ -20,7 +20,7 @@ OWN_FAILURES = ("internal error", "Internal network", "Internal server", "Provid
 CREDENTIALS = ("authentication", "Unauthorized", "credential", "API key", "api_key", "api-key", "token", "令牌")
 """Relays give status 401 to much else, so it is a login error only with one of these words. The last is token."""
 PHRASES_BY_CAUSE = {
-    "limit": ("usage limit", "rate limit", "rate_limit", "Too Many Requests", "quota"),
+    "limit": ("usage limit", "rate limit", "rate_limit", "Request rate", "Too Many Requests", "quota"),
     "login": ("access token", "Unauthorized", "authentication", "API key", "OAuth token"),
     "network": (
         *("Connection error", "Unable to connect", "socket", "ECONNRESET", "ENOTFOUND", "fetch failed"),
