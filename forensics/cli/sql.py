@@ -27,7 +27,9 @@ def sql(
     from forensics.query.export import exports_among
 
     if query is None:
-        rows.print_catalogue(console())
+        from forensics.output.terminal.query_table import print_catalogue
+
+        print_catalogue(console())
         return
     text = queries.resolve(query)
     source: queries.Queried = exports_among(request.paths)
@@ -38,7 +40,9 @@ def sql(
         common.warn_of_problems(source)
     with queries.query(source, text) as relation:
         if relation is not None and format == "table":
-            rows.print_table(console(), relation)
+            from forensics.output.terminal.query_table import print_table  # late: rich is slow to import
+
+            print_table(console(), relation)
         elif relation is not None:
             for chunk in rows.as_csv(relation) if format == "csv" else rows.as_json(relation):
                 emit(chunk)
