@@ -4,9 +4,12 @@ The rule is run on the whole session and not on the excerpt, whose turns would b
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
+from typing import NamedTuple
 
 from forensics.bug_report.described import described_tables
 from forensics.bug_report.occasion import Occasion, occasion_of, reported_steps
@@ -14,6 +17,7 @@ from forensics.bug_report.quoted_records import Quote, quotes_of
 from forensics.judging.judge import Outcome
 from forensics.judging.rule import Rule
 from forensics.model.results import Evidence, Finding, Session, Tally, anchor_of, checks_of, proof_of
+from forensics.query.tables import StoredLog
 from forensics.redaction.disclosure import Disclosure
 from forensics.redaction.redactor import Redactor
 from forensics.scanning.scan import Scan
@@ -50,17 +54,40 @@ class Wording:
     """If the rule has one for this finding, in place of its usual one."""
 
 
-def account_of_fault(
+class _Judged(NamedTuple):
+    tables: Warehouse
+    logs: list[StoredLog]
+    outcome: Outcome
+
+
+_Judge = Callable[[str, Disclosure], _Judged]
+
+
+def accounts_of(
     scan: Scan, rule: Rule, finding: Finding, rederived: Finding, disclosure: Disclosure
+) -> tuple[Wording, Account, Account | None]:
+    """The fault, and a case that went well. Both are often in one session, which is then redacted only once."""
+    with ExitStack() as stack:
+
+        @cache
+        def judge(session_id: str, disclosure: Disclosure) -> _Judged:
+            tables, logs = stack.enter_context(described_tables(scan, rule, session_id, disclosure))
+            return _Judged(tables, logs, Outcome(tables, [rule], _MOST_CONTROLS))
+
+        wording, fault = _account_of_fault(scan, judge, finding, rederived, disclosure)
+        return wording, fault, _healthy_account(scan, judge, finding, fault, disclosure)
+
+
+def _account_of_fault(
+    scan: Scan, judge: _Judge, finding: Finding, rederived: Finding, disclosure: Disclosure
 ) -> tuple[Wording, Account]:
     """`rederived` is the excerpt's finding. It is used if the rule finds nothing in the redacted tables."""
     session = next(session for session in scan.sessions if session.session_id == finding.session_id)
     steps = reported_steps(finding)
-    with described_tables(scan, rule, session.session_id, disclosure) as (tables, logs):
-        outcome = Outcome(tables, [rule])
-        same = (p for p in zip(outcome.findings, outcome.rows, strict=True) if _at(reported_steps(p[0])) == _at(steps))
-        told, row = next(same, (rederived, {}))
-        occasion = occasion_of(tables, reported_steps(told) if row else steps)
+    tables, logs, outcome = judge(session.session_id, disclosure)
+    same = (p for p in zip(outcome.findings, outcome.rows, strict=True) if _at(reported_steps(p[0])) == _at(steps))
+    told, row = next(same, (rederived, {}))
+    occasion = occasion_of(tables, reported_steps(told) if row else steps)
     notes = {step.role: step.note for step in reported_steps(told)}
     in_step = [step.role for step in reported_steps(told)] == [step.role for step in steps]
     doubt = told.doubt and _ADVICE.sub("", told.doubt)
@@ -75,29 +102,31 @@ def account_of_fault(
     )
 
 
-def healthy_account(scan: Scan, rule: Rule, finding: Finding, fault: Account, disclosure: Disclosure) -> Account | None:
+def _healthy_account(
+    scan: Scan, judge: _Judge, finding: Finding, fault: Account, disclosure: Disclosure
+) -> Account | None:
     """From the same session if possible, else from the same release, and then the nearest in time."""
     faulty = fault.session
     is_about_a_queue = any(m.steps and m.act and m.act["act"] == "message" for m in fault.occasion.key_records)
     healthy = [
-        s for s in scan.sessions if s.engine == faulty.engine and checks_of(s).tallies.get(rule.name, Tally()).clear
+        s for s in scan.sessions if s.engine == faulty.engine and checks_of(s).tallies.get(finding.rule, Tally()).clear
     ]
     healthy.sort(key=lambda s: (s is not faulty, s.engine_version != finding.engine_version, _apart(s, faulty)))
     # The case that went well is not part of the finding, so it is redacted even with --keep-text.
     redactor = disclosure if isinstance(disclosure, Redactor) else Redactor()
     when = anchor_of(reported_steps(finding)[0]).time or 0
     for session in healthy[:_MOST_SESSIONS_TRIED]:
-        with described_tables(scan, rule, session.session_id, redactor) as (tables, logs):
-            proofs = _about_like_calls(tables, Outcome(tables, [rule], _MOST_CONTROLS).controls, fault)
-            if is_about_a_queue:
-                tables.build(["story"])
-                arrivals = {(row["log_id"], row["seq"]) for row in tables.select(_DELIVERED_FROM_THE_QUEUE)}
-                proofs = [proof for proof in proofs if any(anchor_of(s).order[1:] in arrivals for s in proof)]
-            if proofs:
-                proof = min(proofs, key=lambda proof: abs((anchor_of(proof[0]).time or 0) - when))
-                occasion = occasion_of(tables, proof)
-                if quotes := quotes_of(occasion.key_records, logs, redactor):
-                    return Account(session, occasion, [step.note for step in proof], quotes)
+        tables, logs, outcome = judge(session.session_id, redactor)
+        proofs = _about_like_calls(tables, outcome.controls, fault)
+        if is_about_a_queue:
+            tables.build(["story"])
+            arrivals = {(row["log_id"], row["seq"]) for row in tables.select(_DELIVERED_FROM_THE_QUEUE)}
+            proofs = [proof for proof in proofs if any(anchor_of(s).order[1:] in arrivals for s in proof)]
+        if proofs:
+            proof = min(proofs, key=lambda proof: abs((anchor_of(proof[0]).time or 0) - when))
+            occasion = occasion_of(tables, proof)
+            if quotes := quotes_of(occasion.key_records, logs, redactor):
+                return Account(session, occasion, [step.note for step in proof], quotes)
     return None
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from forensics.bug_report.accounts import Account, Wording, account_of_fault, healthy_account
+from forensics.bug_report.accounts import Account, Wording, accounts_of
 from forensics.bug_report.breakdown import breakdown
 from forensics.bug_report.forms import Form, form_for, has_form_of_host, mode_of
 from forensics.bug_report.mechanisms import Mechanism, keys_named_in, mechanisms_for
@@ -92,8 +92,7 @@ def gather_contents(
     reproduction: Reproduction | None,
 ) -> Contents:
     rule = workings_of(scan).rules[finding.rule]
-    wording, fault = account_of_fault(scan, rule, finding, rederived, disclosure)
-    healthy = healthy_account(scan, rule, finding, fault, disclosure)
+    wording, fault, healthy = accounts_of(scan, rule, finding, rederived, disclosure)
     session, version = fault.session, disclosure.version(finding.engine_version)
     mechanisms = list(mechanisms_for(rule.name, session))
     keys = keys_named_in(mechanisms)
