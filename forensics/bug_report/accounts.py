@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache
 from typing import NamedTuple
 
 from forensics.bug_report.described import described_tables
@@ -67,12 +66,14 @@ def accounts_of(
     scan: Scan, rule: Rule, finding: Finding, rederived: Finding, disclosure: Disclosure
 ) -> tuple[Wording, Account, Account | None]:
     """The fault, and a case that went well. Both are often in one session, which is then redacted only once."""
+    judged: dict[tuple[str, int], _Judged] = {}
     with ExitStack() as stack:
 
-        @cache
         def judge(session_id: str, disclosure: Disclosure) -> _Judged:
-            tables, logs = stack.enter_context(described_tables(scan, rule, session_id, disclosure))
-            return _Judged(tables, logs, Outcome(tables, [rule], _MOST_CONTROLS))
+            if (key := (session_id, id(disclosure))) not in judged:
+                tables, logs = stack.enter_context(described_tables(scan, rule, session_id, disclosure))
+                judged[key] = _Judged(tables, logs, Outcome(tables, [rule], _MOST_CONTROLS))
+            return judged[key]
 
         wording, fault = _account_of_fault(scan, judge, finding, rederived, disclosure)
         return wording, fault, _healthy_account(scan, judge, finding, fault, disclosure)
