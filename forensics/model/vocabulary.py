@@ -133,7 +133,8 @@ KINDS: dict[Kind, str] = {
     "request_closed": "Request `id` was closed. `status`: `answered` or `withdrawn`.",
     "channel_failed": "Call `id` failed because the engine could not reach the host to ask for permission.",
     "hook_failed": "Hook `id` failed at event `name`, and did not block. `parent`: the call. `amount`: its exit "
-    "code. `status`: `named` if `id` is its command, and `guard` or `observer` after a colon. `text`: its error, or "
+    "code. `status`: `named` if `id` is its command, and after a colon `observer` if it could block nothing, "
+    "`guard` if its command reads as a guard's, or else `possible guard`. `text`: its error, or "
     f"`{HOOK_TIMED_OUT}` `detail`: `crashed`, `timed_out`, `objected` (it meant to block, with the wrong exit code), "
     "`no_shell` (the engine could start none), `advised` or `silent`.",
     "hook_blocked": "A hook refused to let the turn end. `text`: its feedback.",

@@ -10,6 +10,7 @@ from forensics.redaction.disclosure import Origin
 _LISTS = [SHARED, *(program.allow_list() for program in PROGRAMS.values())]
 
 VALUE_PATHS = frozenset(tuple(path.split(".")) for allowed in _LISTS for path in allowed.value_paths)
+HOOK_PATHS = frozenset(tuple(path.split(".")) for allowed in _LISTS for path in allowed.hook_paths)
 COMMAND_KEYS = frozenset(key for allowed in _LISTS for key in allowed.command_keys)
 JSON_KEYS = frozenset(key for allowed in _LISTS for key in allowed.json_keys)
 KEYS = frozenset(chain(COMMAND_KEYS, *VALUE_PATHS, *(allowed.keys for allowed in _LISTS)))

@@ -3,7 +3,13 @@
 import re
 from typing import Any
 
-from forensics.formats.shared.commands import STAND_INS, reach_of_command, reading_verb
+from forensics.formats.shared.commands import (
+    GUARD_STAND_IN,
+    STAND_INS,
+    reach_of_command,
+    reading_verb,
+    reads_as_a_guard,
+)
 from forensics.formats.shared.envelope import PREFIX_TIME, split_prefix
 from forensics.formats.shared.forms import has_machines_form, is_slash_command
 from forensics.model.values import Json, embedded, is_torn_json
@@ -126,6 +132,8 @@ class Redactor:
     def _string(self, text: str, path: KeyPath, origin: Origin) -> str:
         if path in allowed.VALUE_PATHS and (allowed.TIME.fullmatch(text) or allowed.VERSION.fullmatch(text)):
             return text
+        if path in allowed.HOOK_PATHS and reads_as_a_guard(text):
+            return f"{GUARD_STAND_IN} {self._stand_ins.number(text)}"
         if path[-1] in allowed.COMMAND_KEYS and (verb := reading_verb(text) or STAND_INS.get(reach_of_command(text))):
             return f"{verb} {self._stand_ins.number(text)}"
         if path == ("msg",) and is_torn_json(text):

@@ -30,11 +30,7 @@ SELECT
     subject,
     [subject_in_a_stream] AS other_subjects,
     'proven' AS confidence,
-    -- Many hooks that could block a call only approve, rewrite or record it.
-    how = 'objected' OR regexp_matches(command, concat_ws('|',
-        '(?i)guard|block|protect|deny|prevent|forbid|restrict|enforce|polic|firewall|gate\b|safe|secur|secret|danger',
-        'sensitive|destructive|validat|verify|check|scan'
-    )) AS is_meant_to_block,
+    how = 'objected' OR reads_as_a_guard AS is_meant_to_block,
     CASE
         WHEN NOT let_a_change_through OR how = 'silent' THEN 'nuisance'
         WHEN is_meant_to_block AND effect IN ('write', 'run') THEN 'false_belief'

@@ -8,6 +8,7 @@ WITH failures AS (
         h.amount::BIGINT AS exit_code,
         coalesce(h.detail, 'crashed') AS how,
         starts_with(h.status, 'named') AS is_named,
+        h.status = 'named:guard' AS reads_as_a_guard,
         -- A command that also runs where it could block nothing is there to watch.
         bool_and(ends_with(h.status, 'guard')) OVER (PARTITION BY h.session_id, h.id)
             -- An error with no exit code may be another hook's refusal.

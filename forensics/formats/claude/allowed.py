@@ -150,6 +150,7 @@ ALLOW_LIST = AllowList(
     ],
     result_fields=words("type=tool_result toolUseResult tool_use_result hookErrors stderr"),
     command_keys=["command"],
+    hook_paths=["attachment.command", "hookInfos.command"],
     routine_keys=words("""
         capabilities cc_version claude_code_version cwd description duration_ms entrypoint isSidechain model num_turns
         parentUuid permissionMode sessionId session_id summary usage version written_at

@@ -6,6 +6,7 @@ from forensics.formats.claude import hook_failures, markers
 from forensics.formats.claude.known import MESSAGE_FIELDS
 from forensics.formats.claude.printed import printed_by
 from forensics.formats.claude.tools import TOOLS
+from forensics.formats.shared.commands import reads_as_a_guard
 from forensics.formats.shared.errors import add_api_error
 from forensics.formats.shared.replies import add_reply_text
 from forensics.formats.shared.tools import add_result
@@ -137,7 +138,9 @@ class Content:
     ) -> None:
         if event == "PermissionRequest":
             return  # the person is asked instead, so nothing goes ahead unchecked
-        role = "guard" if event in ("PreToolUse", "UserPromptSubmit") else "observer"
+        role = "observer"
+        if event in ("PreToolUse", "UserPromptSubmit"):
+            role = "guard" if command and reads_as_a_guard(command) else "possible guard"
         said = error.strip().removeprefix(hook_failures.PREAMBLE).strip()
         self.log.add(
             place,

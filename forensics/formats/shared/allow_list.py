@@ -40,6 +40,8 @@ class AllowList:
     """Regular expressions for the start of a text that reports an error although no field says so."""
     command_keys: Collection[str] = ()
     """Keys that hold a shell command. One that only reads keeps its verb, so that it looks no worse than it was."""
+    hook_paths: Collection[str] = ()
+    """Where it names a hook's command, written as `value_paths` are. That it reads as a guard's is kept."""
     json_keys: Collection[str] = ()
     """Keys that hold an object as a JSON string."""
     routine_keys: Collection[str] = ()

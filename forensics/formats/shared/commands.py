@@ -13,6 +13,8 @@ REACHES: tuple[Reach, ...] = ("lasting", "unknown", "rebuildable", "nothing")
 
 STAND_INS: dict[Reach, str] = {"lasting": "lasting-command", "rebuildable": "build-or-test"}
 """What a redacted command begins with, so that it is weighed as the real one was."""
+GUARD_STAND_IN = "guard-command"
+"""The same, for a hook's command that reads as a guard's."""
 
 _READS = (
     r"(?:cd|ls|cat|head|tail|wc|grep|rg|pwd|echo|which|stat|du|df|ps|tree|file|diff|jq|sleep|nl|cut|pgrep"
@@ -48,6 +50,16 @@ _EDITS = re.compile(
     r"(?:sed|perl)(?: -\w+)* -\w*i|(?:mv|cp|rm|patch|git (?:apply|mv|rm|restore)|Set-Content|Out-File) "
 )
 _WRITES_INLINE = re.compile(r"\.write_text\(|\bwriteFileSync\(|\bopen\([^()\n]*, *['\"][wa]")
+_GUARDS = re.compile(
+    r"guard|block|protect|deny|prevent|forbid|restrict|enforce|polic|firewall|gate\b|safe|secur|secret|danger"
+    r"|sensitive|destructive|validat|verify|check|scan",
+    re.IGNORECASE,
+)
+
+
+def reads_as_a_guard(hook_command: str) -> bool:
+    """Many hooks that could block a call only approve, rewrite or record it."""
+    return bool(_GUARDS.search(hook_command))
 
 
 def reading_verb(command: str) -> str | None:
