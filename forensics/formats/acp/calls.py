@@ -4,13 +4,13 @@ A call's status cannot be relied on. One agent reports `in_progress` before it a
 and two report a command that was killed as `completed`.
 """
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from forensics.formats.claude import markers
 from forensics.formats.claude.tools import TOOLS as CLAUDE_TOOLS
+from forensics.formats.shared.reused_ids import ReusedIds
 from forensics.formats.shared.tools import Toolbox, add_result
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
@@ -47,7 +47,7 @@ class Calls:
         self._log = log
         self._open: dict[str, _Call] = {}
         self._abandoned: dict[str, _Call] = {}
-        self._uses: Counter[str] = Counter()
+        self._ids = ReusedIds()
         self._at_work: set[str] = set()
 
     def latest_open(self) -> str | None:
@@ -56,11 +56,10 @@ class Calls:
     def is_new(self, given_id: str, update: Json) -> bool:
         """Some agents use an id again once its call is over, and some announce a call by an update."""
         is_announced = update.get("sessionUpdate") == "tool_call" and update.get("status") not in _FINAL
-        return given_id not in self._open and (is_announced or given_id not in self._uses)
+        return given_id not in self._open and (is_announced or given_id not in self._ids)
 
     def begin(self, place: Place, given_id: str, reply: Event | None) -> None:
-        self._uses[given_id] += 1
-        call_id = given_id if self._uses[given_id] == 1 else f"{given_id}#{self._uses[given_id]}"
+        call_id = self._ids.new(given_id)
         event = self._log.add(place, "tool_called", call_id, parent=reply.id if reply else None)
         event.agent = reply.agent if reply else None
         self._open[given_id] = _Call(event)

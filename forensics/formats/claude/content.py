@@ -9,6 +9,7 @@ from forensics.formats.claude.tools import TOOLS
 from forensics.formats.shared.commands import reads_as_a_guard
 from forensics.formats.shared.errors import add_api_error
 from forensics.formats.shared.replies import add_reply_text
+from forensics.formats.shared.reused_ids import ReusedIds
 from forensics.formats.shared.tools import add_result
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
@@ -27,7 +28,7 @@ class Content:
         """Calls rejected since the last reply, in order."""
         self._unknown = unknown
         self._replies: dict[str | None, Event] = {}
-        self._uses: dict[str, int] = {}
+        self._call_ids = ReusedIds()
         self._calls_of_reply: dict[str, Event] = {}
         self._running: set[str] = set()
         self._given_reply_ids: dict[str | None, str | None] = {}
@@ -154,11 +155,10 @@ class Content:
         ).detail = hook_failures.how_it_failed(said, number(exit_code))
 
     def unique(self, call_id: str) -> str:
-        """Some providers reuse call ids. Each use after the first gets a number."""
+        """The call that a record with this id is about. Some providers reuse call ids."""
         if sharing := self._sharing_an_id.get(call_id):
             return sharing[0]
-        uses = self._uses.get(call_id, 1)
-        return call_id if uses == 1 else f"{call_id}#{uses}"
+        return self._call_ids.latest(call_id)
 
     def _call(self, place: Place, block: Json, reply_id: str | None) -> None:
         given_id, tool, arguments = string(block.get("id")), string(block.get("name")), mapping(block.get("input"))
@@ -169,8 +169,7 @@ class Content:
             earlier and earlier.digest in (digest(arguments), digest(arguments.get("prompt")))
         ):
             return  # a proxy repeated the call, so its next result is a second one
-        uses = self._uses[given_id] = self._uses.get(given_id, 0) + 1
-        call_id = given_id if uses == 1 else f"{given_id}#{uses}"
+        call_id = self._call_ids.new(given_id)
         if is_open and earlier and earlier.id:
             self._sharing_an_id.setdefault(given_id, deque([earlier.id])).append(call_id)
         call = self.open_calls[call_id] = TOOLS.add_call(self.log, place, call_id, tool, arguments, reply_id)

@@ -8,13 +8,13 @@ error, user                              the turn failed
 """
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from forensics.formats.openclaw import dialect as openclaw
 from forensics.formats.pi.tools import TOOLS
 from forensics.formats.shared.errors import add_api_error
 from forensics.formats.shared.replies import add_reply_text
+from forensics.formats.shared.reused_ids import ReusedIds
 from forensics.formats.shared.tools import add_result
 from forensics.formats.shared.tracker import Message, MessageTracker
 from forensics.formats.shared.turns import halt_turn
@@ -74,7 +74,8 @@ class Thread:
         self.followed_a_retry = False
         """Whether the latest reply came after an error."""
         self.tools = TOOLS
-        self._uses: Counter[str] = Counter()
+        self._call_ids = ReusedIds()
+        """Some providers reuse them, even within one reply."""
         self._retries: list[Event] = []
         self._unread: list[tuple[Message, Place | None, Pairing, str]] = []
         self._was_stopped = self._is_silent = self._has_just_spoken = False
@@ -182,13 +183,9 @@ class Thread:
 
     def call_meant_by(self, call_id: str) -> str:
         """The call that a result with this id answers: the first that is open, or else the latest."""
-        if self._uses[call_id] < 2:
+        if (latest := self._call_ids.latest(call_id)) == call_id:
             return call_id
-        return next((id for id in self.open_calls if id.partition("#")[0] == call_id), self._numbered(call_id))
-
-    def _numbered(self, call_id: str) -> str:
-        """Some providers reuse call ids, even within one reply. Each use after the first gets a number."""
-        return call_id if self._uses[call_id] < 2 else f"{call_id}#{self._uses[call_id]}"
+        return next((id for id in self.open_calls if id.partition("#")[0] == call_id), latest)
 
     def _nested_call(self, place: Place, nested: Json, caller: Event | None) -> None:
         """A call that a script made. Its caller's result lists it, without its output."""
@@ -219,8 +216,7 @@ class Thread:
         return reply
 
     def _call(self, place: Place, call_id: str, block: Json, reply_id: str) -> None:
-        self._uses[call_id] += 1
-        call_id, arguments = self._numbered(call_id), mapping(block.get("arguments"))
+        call_id, arguments = self._call_ids.new(call_id), mapping(block.get("arguments"))
         call = self.tools.add_call(self.log, place, call_id, string(block.get("name")), arguments, reply_id)
         call.amount = number(arguments.get("timeout")) if call.status == "run" else None
         self.open_calls[call_id] = call

@@ -2,6 +2,7 @@
 
 from forensics.formats.claude.content import Content
 from forensics.formats.claude.stream.inbox import Inbox
+from forensics.formats.shared.reused_ids import ReusedIds
 from forensics.model.events import Log
 from forensics.model.places import Place
 from forensics.model.values import EMPTY, Json, identifier, mapping, sequence, string
@@ -17,13 +18,14 @@ class ControlChannel:
         self.log, self._inbox, self._content = log, inbox, content
         self.saw_hook_callback = False
         self._open: dict[tuple[bool, str], tuple[str, Json]] = {}
-        self._uses: dict[str, int] = {}
+        self._request_ids = ReusedIds()
+        """Hosts count their requests from one again in each process, or use one id for every Stop."""
 
     def request(self, place: Place, frame: Json, from_host: bool) -> None:
         given_id, request = identifier(frame.get("request_id")), mapping(frame.get("request"))
         if given_id is None:
             return
-        request_id, subtype = self._unique(given_id), string(request.get("subtype"))
+        request_id, subtype = self._request_ids.new(given_id), string(request.get("subtype"))
         self._open[from_host, given_id] = request_id, request
         asker, call_id = "host" if from_host else "engine", string(request.get("tool_use_id"))
         self.log.add(place, "request_sent", request_id, parent=call_id, name=subtype, status=asker)
@@ -45,7 +47,7 @@ class ControlChannel:
         if given_id is None:
             return
         asked = self._open.pop((not from_host, given_id), None)
-        request_id, request = asked if asked else (self._unique(given_id), EMPTY)
+        request_id, request = asked if asked else (self._request_ids.new(given_id), EMPTY)
         subtype = request.get("subtype")
         self.log.add(place, "request_closed", request_id, status="answered")
         # In one direction alone, `still_queued` is the only sign that an answer is to an interrupt.
@@ -75,8 +77,3 @@ class ControlChannel:
     def cancel(self, place: Place, frame: Json, from_host: bool) -> None:
         if withdrawn := self._open.pop((from_host, identifier(frame.get("request_id")) or ""), None):
             self.log.add(place, "request_closed", withdrawn[0], status="withdrawn")
-
-    def _unique(self, given_id: str) -> str:
-        """Hosts count their requests from one again in each process, or use one id for every Stop."""
-        uses = self._uses[given_id] = self._uses.get(given_id, 0) + 1
-        return given_id if uses == 1 else f"{given_id}#{uses}"
