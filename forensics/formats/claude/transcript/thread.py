@@ -7,6 +7,7 @@ from forensics.formats.claude import markers
 from forensics.formats.claude.content import Content
 from forensics.formats.claude.printed import exit_code_in_summary
 from forensics.formats.claude.transcript.attendance import was_attended
+from forensics.formats.claude.transcript.hook_records import HookRecords
 from forensics.formats.claude.transcript.queue import QueuePairing
 from forensics.formats.claude.transcript.queue_records import QueueRecords
 from forensics.formats.claude.transcript.replay import Replay
@@ -17,11 +18,9 @@ from forensics.formats.shared.tracker import PERSON, Author
 from forensics.formats.shared.work import note_background_exit
 from forensics.model.events import SHORT_TEXT, Event, Log
 from forensics.model.places import Place
-from forensics.model.values import Json, digest, mapping, mappings, moment, number, prose, release, sequence, string
-from forensics.model.vocabulary import HOOK_TIMED_OUT
+from forensics.model.values import Json, digest, mapping, mappings, moment, number, prose, release, string
 
 _FIRST_TO_LOG_THE_QUEUE = (2, 0, 37)
-
 _STEPS_OF_A_TURN = ("turn_started", "reply", "tool_called", "interrupt_noted")
 
 
@@ -45,6 +44,7 @@ class Thread:
         self.queue = QueueRecords()
         self.restarts = Restarts(log, self.queue)
         self.starts = StartEvidence(log, self.content)
+        self.hooks = HookRecords(self.content)
         self.replay = Replay()
         self.launched_by: str | None = None
         self._turns = self._latest_answered_turn = 0
@@ -54,8 +54,6 @@ class Thread:
         self._stale: list[tuple[Event, int]] = []
         """Where the model was asked again in an old turn, and the number of the newest turn at that time."""
         self._kill: Event | None = None
-        self._feedback_seq: int | None = None
-        self._failed_hook_runs: set[str | None] = set()
         self._latest_version: tuple[int, ...] = ()
 
     def enter(self, turn: Turn) -> None:
@@ -131,20 +129,10 @@ class Thread:
             self.restarts.sign(place)
         if kind == "queued_command":
             self._queued_command(place, attachment)
-        elif kind == "hook_non_blocking_error" or (kind == "hook_cancelled" and _may_have_timed_out(attachment)):
-            self._failed_hook_runs.add(string(attachment.get("toolUseID")))
-            self.content.hook_failed(
-                place,
-                string(attachment.get("command")),
-                string(attachment.get("hookEvent")) or "unknown",
-                string(attachment.get("stderr")) or (HOOK_TIMED_OUT if kind == "hook_cancelled" else ""),
-                call=attachment.get("toolUseID"),
-                exit_code=attachment.get("exitCode"),
-            )
         elif kind == "max_turns_reached":
             self._end_turn(place, "failed", name="halted", text="its limit on turns was reached")
-        elif kind in ("hook_blocking_error", "hook_stopped_continuation"):
-            self._feedback_seq = place.seq
+        else:
+            self.hooks.attachment(place, attachment)
             if kind == "hook_stopped_continuation":
                 self._end_turn(place, "completed", name="ended_on_purpose")
 
@@ -155,7 +143,7 @@ class Thread:
             case "turn_duration" if not (self.turn.aborted or self.turn.was_ended_early):
                 self._end_turn(place, "completed")
             case "stop_hook_summary":
-                self._stop_hooks(place, record)
+                self.hooks.stop_summary(place, record)
             case "compact_boundary":
                 self.content.compacted(place, mapping(record.get("compactMetadata")))
                 self._marks_compactions = True
@@ -283,7 +271,7 @@ class Thread:
             self.queue.prompt_may_be_unrecorded()
 
     def _harness_text(self, place: Place, text: str) -> None:
-        self._feedback_seq = place.seq
+        self.hooks.model_was_told(place)
         if text.startswith(markers.STOP_HOOK_FEEDBACK):
             self.content.hook_feedback(place, text)
             return
@@ -332,23 +320,6 @@ class Thread:
             self.log.add(place, "task_ended", task_id, parent=call_id, status=outcome, text=error)
             note_background_exit(self.log, place, task_id, exit_code_in_summary(markers.tag("summary", text) or ""))
 
-    def _stop_hooks(self, place: Place, record: Json) -> None:
-        """`hookErrors` holds deliberate blocks too. A block is fed back to the model; a failure is not."""
-        errors = sequence(record.get("hookErrors"))
-        if not errors or string(record.get("toolUseID")) in self._failed_hook_runs:
-            return
-        if "failedHookErrorIndexes" in record:
-            errors = [
-                error for index, error in enumerate(errors) if index in sequence(record["failedHookErrorIndexes"])
-            ]
-        elif self._feedback_seq is not None and self._feedback_seq > self.content.latest_reply_seq:
-            return
-        hooks = mappings(record.get("hookInfos"))
-        command = string(hooks[0].get("command")) if len(hooks) == 1 else None
-        for error in errors:
-            if type(error) is str and not error.startswith("["):
-                self.content.hook_failed(place, command, "Stop", error)
-
 
 def _author_of_delivered(text: str, record: Json) -> Author:
     return markers.author_of(text, record, Author("person", "guess" if has_machines_form(text) else "form"))
@@ -358,11 +329,6 @@ def _has_several_texts(prompt: Json) -> bool:
     """The engine can join a message that it has already taken to the next one, as a block of its own."""
     texts = (string(block.get("text")) for block in mappings(mapping(prompt.get("message")).get("content")))
     return sum(1 for text in texts if text and not text.startswith("<")) > 1
-
-
-def _may_have_timed_out(hook: Json) -> bool:
-    """Older engines do not say. A guard that a Stop cancelled is told apart later, because its tool never ran."""
-    return hook.get("timedOut") is True or ("timedOut" not in hook and hook.get("hookEvent") == "PreToolUse")
 
 
 def _follows_a_start(progress: Json) -> bool:
