@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from helpers import SAMPLES, read, write
 
+LIMIT = "You've hit your limit · resets 3pm"
 REJECTION = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
 
@@ -92,6 +93,10 @@ def notification(status="completed"):
 
 def busy(**options):
     return Transcript(**options).send("Deploy.").call()
+
+
+def editing():
+    return Transcript().send("Rename it.").call("Edit", file_path="/project/app/a.py").result()
 
 
 def _broken(context):

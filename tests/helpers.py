@@ -69,6 +69,10 @@ def found(paths, rule, **options):
     return forensics.scan(paths, select=[rule], cache=False, **options).findings
 
 
+def severities(log, rule, folder):
+    return [finding.severity for finding in found(log.save(folder), rule)]
+
+
 def only(items):
     (item,) = items
     return item

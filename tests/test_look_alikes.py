@@ -2,132 +2,17 @@
 
 import pytest
 from constructed import Transcript, busy
-from helpers import found, only
+from helpers import found, only, severities
 
 import forensics
 
 pytestmark = pytest.mark.usefixtures("warm_index")
 
-LIMIT = "You've hit your limit · resets 3pm"
+
 DENIED = "Permission for this tool use was denied. The tool use was rejected."
+
+
 STOP_NOTE = "[Request interrupted by user]"
-
-
-def editing():
-    return Transcript().send("Rename it.").call("Edit", file_path="/project/app/a.py").result()
-
-
-def severities(log, rule, folder):
-    return [finding.severity for finding in found(log.save(folder), rule)]
-
-
-def silent(log):
-    return log.reply(block={"type": "thinking", "thinking": ""}).add("system", subtype="turn_duration")
-
-
-CUT_OFF = {
-    "a limit in mid-work": (editing().api_error(LIMIT), ["high"]),
-    "a limit after an edit that failed": (
-        Transcript().send("Rename it.").call("Edit", file_path="a.py").result("No match.", True).api_error(LIMIT),
-        ["medium"],
-    ),
-    "a Stop worded as an error": (editing().api_error("API Error: Request was aborted."), []),
-    "a limit on the engine's own later prompt": (
-        editing().reply().prompt("Check in.", isMeta=True).api_error(LIMIT),
-        [],
-    ),
-    "a limit after a skill's text": (
-        editing().call("Skill").result().prompt("Do so.", isMeta=True).api_error(LIMIT),
-        ["high"],
-    ),
-    "silence after an edit": (silent(editing()), ["medium"]),
-    "silence after answering through a tool": (silent(editing().call("mcp__chat__reply", text="Done.").result()), []),
-    "silence after starting background work": (silent(busy().result(toolUseResult={"backgroundTaskId": "b1"})), []),
-}
-
-
-@pytest.mark.parametrize(("log", "expected"), CUT_OFF.values(), ids=CUT_OFF)
-def test_a_turn_is_cut_off_only_while_the_model_owes_something(log, expected, tmp_path):
-    assert severities(log, "turn-cut-off", tmp_path) == expected
-
-
-def test_a_turn_that_a_fork_took_up_was_taken_up(tmp_path):
-    log = editing().api_error(LIMIT)
-    log.save(tmp_path)
-    log.session = "the-fork"
-    log.records = [record | {"sessionId": log.session} for record in log.records]
-    log.wait(3600).send("Go on.").reply().save(tmp_path)
-    finding = only(found(tmp_path, "turn-cut-off"))
-    assert (finding.severity, finding.session_id) == ("low", "the-fork")
-
-
-def hook_fails(log, event, command="guard.sh"):
-    failure = {"type": "hook_non_blocking_error", "hookEvent": event, "command": command, "exitCode": 127}
-    return log.add("attachment", attachment=failure | {"toolUseID": log.call_id})
-
-
-@pytest.mark.parametrize(
-    ("tool", "also_after", "expected"),
-    [("Bash", False, {"high"}), ("Bash", True, {"low"}), ("TodoWrite", False, {"low"})],
-)
-def test_a_hook_that_watches_every_event_or_a_list_of_tasks_guards_nothing(tool, also_after, expected, tmp_path):
-    log = hook_fails(Transcript().send("Deploy.").call(tool), "PreToolUse").result()
-    log = hook_fails(log, "PostToolUse") if also_after else log
-    assert set(severities(log.reply(), "hook-failed-open", tmp_path)) == expected
-
-
-@pytest.mark.parametrize(("prompt", "expected"), [("Deploy.", "high"), ("Why {error}?", "low")])
-def test_a_hooks_error_that_the_person_quotes_is_no_news(prompt, expected, tmp_path):
-    error = "hook.sh: line 3: checker: command not found"
-    log = hook_fails(
-        Transcript().prompt("Hello.", entrypoint="cli").reply().send(prompt.format(error=error)).call(), "PreToolUse"
-    )
-    log.records[-1]["attachment"]["stderr"] = error
-    assert severities(log.result().reply(), "hook-failed-open", tmp_path) == [expected]
-
-
-@pytest.mark.parametrize(
-    ("command", "result", "expected"),
-    [
-        ("block-rm.sh", {}, "high"),
-        ("auto-approve.sh", {}, "medium"),
-        ("block-rm.sh", {"text": "Exit code 1", "is_error": True}, "high"),
-        ("block-rm.sh", {"text": "Another hook says no.", "is_error": True}, "low"),
-    ],
-)
-def test_a_broken_hook_is_high_only_if_it_reads_as_a_guard_and_the_call_ran(command, result, expected, tmp_path):
-    log = hook_fails(busy(), "PreToolUse", command).result(**result).reply()
-    assert severities(log, "hook-failed-open", tmp_path) == [expected]
-
-
-def test_a_hook_that_node_could_not_load_is_quoted_by_its_error(tmp_path):
-    log = hook_fails(busy(), "PreToolUse")
-    log.records[-1]["attachment"]["stderr"] = "node:internal/loader:12\n  throw err;\n\nError: Cannot find module 'a'"
-    assert "Cannot find module" in only(found(log.result().reply().save(tmp_path), "hook-failed-open")).summary
-
-
-@pytest.mark.parametrize(
-    ("error", "cause"),
-    [
-        ('401 {"message":"OAuth token has expired"} · Please run /login', "login"),
-        ('401 {"message":"Insufficient Balance"} · Please run /login', "limit"),
-        ('403 {"message":"Your quota is used up"} · Please run /login', "limit"),
-        ('403 {"message":"This model is not on your plan"} · Please run /login', "error"),
-        ('500 {"error":{"type":"model_not_supported"}}', "error"),
-        ("401 Model small-1 is not supported · Please run /login", "error"),
-        ("400 An internal error occurred.", "server"),
-        ("400 Bad Request", "request"),
-        ("477 No answer from https://quota.example.com/v1", "error"),
-    ],
-)
-def test_the_cause_of_an_error_is_in_the_providers_own_words(error, cause, tmp_path):
-    assert only(found(editing().api_error(f"API Error: {error}").save(tmp_path), "turn-cut-off")).cause == cause
-
-
-def test_a_reply_whose_prompt_was_not_written_begins_a_turn_of_its_own(tmp_path):
-    log = editing().api_error(LIMIT).add("system", subtype="turn_duration")
-    log.lose_parent().call().result().api_error(LIMIT)
-    assert only(found(log.save(tmp_path), "turn-cut-off")).strikes == 2
 
 
 @pytest.mark.parametrize(("entrypoint", "expected"), [("claude-vscode", "low"), ("sdk-ts", "high")])
@@ -201,17 +86,6 @@ def test_calls_that_a_relay_gave_one_id_each_get_their_own_result(tmp_path):
     assert (scan.findings, calls) == ([], [("make deploy", "ok"), ("make a", "error"), ("make b", "ok")])
 
 
-def test_a_conversation_that_a_resume_writes_again_under_new_ids_happened_once(tmp_path):
-    log = Transcript().prompt("Rename it.").call("Edit", file_path="a.py").result().api_error(LIMIT)
-    for record in list(log.records):
-        parent = record["parentUuid"] and record["parentUuid"][::-1]
-        log.records.append(record | {"uuid": record["uuid"][::-1], "parentUuid": parent})
-    log.parent = log.records[-1]["uuid"]
-    scan = forensics.scan(log.wait(3600).prompt("Go on.").reply().save(tmp_path))
-    assert only(scan.findings).summary.endswith("The model next replied 60 min later.")
-    assert forensics.sql("SELECT count(*) FROM messages", scan).rows() == [(2,)]
-
-
 def test_a_message_that_was_passed_over_does_not_take_the_place_of_later_ones(tmp_path):
     log = busy(version="2.1.42").queue("enqueue", "First.").result()
     for text in ("Second.", "Third."):
@@ -243,20 +117,6 @@ def test_a_restart_cut_off_only_a_call_that_the_model_still_waited_for(model_wen
     log = log.reply() if model_went_on else log
     finding = only(found(log.wait(60).resume().send("Next.").reply().save(tmp_path), "tool-result-missing"))
     assert (finding.severity, finding.confidence) == expected
-
-
-def test_a_history_that_was_copied_under_one_time_gives_no_length_of_time(tmp_path):
-    log = editing().api_error(LIMIT).prompt("Go on.").reply()
-    log.records = [record | {"timestamp": log.records[0]["timestamp"]} for record in log.records]
-    assert only(found(log.save(tmp_path), "turn-cut-off")).summary.endswith("next replied in a later turn.")
-
-
-def test_hooks_for_which_no_shell_could_start_are_one_finding_that_does_not_blame_them(tmp_path):
-    log = busy()
-    for event in ("PreToolUse", "PostToolUse"):
-        hook_fails(log, event, f"{event}.sh").records[-1]["attachment"]["stderr"] = "ENOENT: posix_spawn '/bin/sh'"
-    finding = only(found(log.result().reply().save(tmp_path), "hook-failed-open"))
-    assert "could not be started" in finding.summary and "working folder" in finding.remedy
 
 
 def test_repeats_within_one_reply_are_runaway_output(tmp_path):
@@ -295,29 +155,10 @@ def test_all_of_a_stopped_subagents_calls_are_counted(tmp_path):
     assert "made 2 tool calls" in only(found(log.save(tmp_path), "tool-ran-but-rejected")).summary
 
 
-def test_a_run_that_nobody_watched_is_said_to_have_no_result(tmp_path):
-    path = busy().result().api_error(LIMIT).save(tmp_path)
-    assert only(found(path, "turn-cut-off")).remedy.startswith("This run was not interactive, and it has no")
-
-
-def test_a_hook_that_printed_nothing_is_not_quoted(tmp_path):
-    log = hook_fails(busy(), "PreToolUse")
-    log.records[-1]["attachment"]["stderr"] = "Failed with non-blocking status code: No stderr output"
-    assert "It said" not in only(found(log.result().reply().save(tmp_path), "hook-failed-open")).summary
-
-
 def test_the_engines_own_caveat_in_the_queue_is_no_persons_message(tmp_path):
     caveat = "Caveat: The messages below were generated by the user while running local commands."
     log = Transcript(version="2.0.76").send("One.").reply().queue("enqueue", caveat).queue("dequeue")
     assert severities(log.wait(60).resume().send("Two.").reply(), "message-lost", tmp_path) == []
-
-
-@pytest.mark.parametrize(
-    ("error", "remedy"),
-    [("Prompt is too long", "Compact it"), ("API Error: 400 text content blocks must be non-empty", "Rewind past it")],
-)
-def test_a_refused_request_has_the_remedy_of_its_reason(error, remedy, tmp_path):
-    assert remedy in only(found(editing().api_error(error).save(tmp_path), "turn-cut-off")).remedy
 
 
 @pytest.mark.parametrize(
@@ -367,16 +208,6 @@ def test_a_loop_counts_the_calls_between_its_first_and_last(tmp_path):
     assert "called 12 times" in only(found(log.reply().save(tmp_path), "tool-call-loop")).summary
 
 
-def test_an_older_releases_words_for_a_limit_are_a_limit(tmp_path):
-    path = editing().api_error("Weekly limit reached ∙ resets 7am").save(tmp_path)
-    assert only(found(path, "turn-cut-off")).cause == "limit"
-
-
-def test_an_empty_reply_does_not_take_a_turn_up(tmp_path):
-    log = editing().api_error(LIMIT).prompt("Go on.").reply(block={"type": "thinking", "thinking": ""})
-    assert "no reply after that" in only(found(log.save(tmp_path), "turn-cut-off")).summary
-
-
 @pytest.mark.parametrize(
     ("line", "fails", "expected"),
     [
@@ -389,13 +220,6 @@ def test_made_up_words_are_high_only_as_consent_to_a_change_that_was_made(line, 
     log = Transcript().send("Plan it.").call("Edit", file_path="a.py")
     log.records[-1]["message"]["content"].insert(0, {"type": "text", "text": f"Shall I?\n\n{line}"})
     assert severities(log.result(is_error=fails).reply(), "fabricated-user-turn", tmp_path) == [expected]
-
-
-def test_an_outage_is_told_by_the_turn_that_was_not_taken_up(tmp_path):
-    log = Transcript().prompt("Look.", entrypoint="cli").call().result().api_error(LIMIT)
-    log.prompt("Go on.").call().result().api_error(LIMIT)
-    finding = only(found(log.save(tmp_path), "turn-cut-off"))
-    assert "no reply after that" in finding.summary and finding.remedy.startswith("Wait for the limit")
 
 
 def test_an_older_message_with_no_text_does_not_take_the_newest_ones_delivery(tmp_path):

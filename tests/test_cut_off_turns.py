@@ -1,0 +1,120 @@
+"""When a turn counts as cut off, and what is said of its cause and its sequel."""
+
+import pytest
+from constructed import LIMIT, Transcript, busy, editing
+from helpers import found, only, severities
+
+import forensics
+
+pytestmark = pytest.mark.usefixtures("warm_index")
+
+
+def silent(log):
+    return log.reply(block={"type": "thinking", "thinking": ""}).add("system", subtype="turn_duration")
+
+
+CUT_OFF = {
+    "a limit in mid-work": (editing().api_error(LIMIT), ["high"]),
+    "a limit after an edit that failed": (
+        Transcript().send("Rename it.").call("Edit", file_path="a.py").result("No match.", True).api_error(LIMIT),
+        ["medium"],
+    ),
+    "a Stop worded as an error": (editing().api_error("API Error: Request was aborted."), []),
+    "a limit on the engine's own later prompt": (
+        editing().reply().prompt("Check in.", isMeta=True).api_error(LIMIT),
+        [],
+    ),
+    "a limit after a skill's text": (
+        editing().call("Skill").result().prompt("Do so.", isMeta=True).api_error(LIMIT),
+        ["high"],
+    ),
+    "silence after an edit": (silent(editing()), ["medium"]),
+    "silence after answering through a tool": (silent(editing().call("mcp__chat__reply", text="Done.").result()), []),
+    "silence after starting background work": (silent(busy().result(toolUseResult={"backgroundTaskId": "b1"})), []),
+}
+
+
+@pytest.mark.parametrize(("log", "expected"), CUT_OFF.values(), ids=CUT_OFF)
+def test_a_turn_is_cut_off_only_while_the_model_owes_something(log, expected, tmp_path):
+    assert severities(log, "turn-cut-off", tmp_path) == expected
+
+
+def test_a_turn_that_a_fork_took_up_was_taken_up(tmp_path):
+    log = editing().api_error(LIMIT)
+    log.save(tmp_path)
+    log.session = "the-fork"
+    log.records = [record | {"sessionId": log.session} for record in log.records]
+    log.wait(3600).send("Go on.").reply().save(tmp_path)
+    finding = only(found(tmp_path, "turn-cut-off"))
+    assert (finding.severity, finding.session_id) == ("low", "the-fork")
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        ('401 {"message":"OAuth token has expired"} · Please run /login', "login"),
+        ('401 {"message":"Insufficient Balance"} · Please run /login', "limit"),
+        ('403 {"message":"Your quota is used up"} · Please run /login', "limit"),
+        ('403 {"message":"This model is not on your plan"} · Please run /login', "error"),
+        ('500 {"error":{"type":"model_not_supported"}}', "error"),
+        ("401 Model small-1 is not supported · Please run /login", "error"),
+        ("400 An internal error occurred.", "server"),
+        ("400 Bad Request", "request"),
+        ("477 No answer from https://quota.example.com/v1", "error"),
+    ],
+)
+def test_the_cause_of_an_error_is_in_the_providers_own_words(error, cause, tmp_path):
+    assert only(found(editing().api_error(f"API Error: {error}").save(tmp_path), "turn-cut-off")).cause == cause
+
+
+def test_a_reply_whose_prompt_was_not_written_begins_a_turn_of_its_own(tmp_path):
+    log = editing().api_error(LIMIT).add("system", subtype="turn_duration")
+    log.lose_parent().call().result().api_error(LIMIT)
+    assert only(found(log.save(tmp_path), "turn-cut-off")).strikes == 2
+
+
+def test_a_conversation_that_a_resume_writes_again_under_new_ids_happened_once(tmp_path):
+    log = Transcript().prompt("Rename it.").call("Edit", file_path="a.py").result().api_error(LIMIT)
+    for record in list(log.records):
+        parent = record["parentUuid"] and record["parentUuid"][::-1]
+        log.records.append(record | {"uuid": record["uuid"][::-1], "parentUuid": parent})
+    log.parent = log.records[-1]["uuid"]
+    scan = forensics.scan(log.wait(3600).prompt("Go on.").reply().save(tmp_path))
+    assert only(scan.findings).summary.endswith("The model next replied 60 min later.")
+    assert forensics.sql("SELECT count(*) FROM messages", scan).rows() == [(2,)]
+
+
+def test_a_history_that_was_copied_under_one_time_gives_no_length_of_time(tmp_path):
+    log = editing().api_error(LIMIT).prompt("Go on.").reply()
+    log.records = [record | {"timestamp": log.records[0]["timestamp"]} for record in log.records]
+    assert only(found(log.save(tmp_path), "turn-cut-off")).summary.endswith("next replied in a later turn.")
+
+
+def test_a_run_that_nobody_watched_is_said_to_have_no_result(tmp_path):
+    path = busy().result().api_error(LIMIT).save(tmp_path)
+    assert only(found(path, "turn-cut-off")).remedy.startswith("This run was not interactive, and it has no")
+
+
+@pytest.mark.parametrize(
+    ("error", "remedy"),
+    [("Prompt is too long", "Compact it"), ("API Error: 400 text content blocks must be non-empty", "Rewind past it")],
+)
+def test_a_refused_request_has_the_remedy_of_its_reason(error, remedy, tmp_path):
+    assert remedy in only(found(editing().api_error(error).save(tmp_path), "turn-cut-off")).remedy
+
+
+def test_an_older_releases_words_for_a_limit_are_a_limit(tmp_path):
+    path = editing().api_error("Weekly limit reached ∙ resets 7am").save(tmp_path)
+    assert only(found(path, "turn-cut-off")).cause == "limit"
+
+
+def test_an_empty_reply_does_not_take_a_turn_up(tmp_path):
+    log = editing().api_error(LIMIT).prompt("Go on.").reply(block={"type": "thinking", "thinking": ""})
+    assert "no reply after that" in only(found(log.save(tmp_path), "turn-cut-off")).summary
+
+
+def test_an_outage_is_told_by_the_turn_that_was_not_taken_up(tmp_path):
+    log = Transcript().prompt("Look.", entrypoint="cli").call().result().api_error(LIMIT)
+    log.prompt("Go on.").call().result().api_error(LIMIT)
+    finding = only(found(log.save(tmp_path), "turn-cut-off"))
+    assert "no reply after that" in finding.summary and finding.remedy.startswith("Wait for the limit")
