@@ -1,6 +1,6 @@
 """What redaction keeps of OpenClaw's records, beyond Pi's."""
 
-from forensics.formats.openclaw import dialect
+from forensics.formats.openclaw import dialect, prompts
 from forensics.formats.shared.allow_list import AllowList
 from forensics.model.values import words
 
@@ -9,7 +9,7 @@ ALLOW_LIST = AllowList(
     value_paths=["message.details.exitCode"],
     words={*dialect.TOOLS.effects, *dialect.FAILED, *dialect.ABORTS, dialect.MODEL_SNAPSHOT, dialect.PROMPT_ERROR},
     error_phrases=dialect.TIME_OUTS,
-    own_messages=dialect.OWN_PROMPTS,
+    own_messages=prompts.OWN_PROMPTS,
     message_patterns=[
         r"^System(?: \(untrusted\))?:",
         r"^\[(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d{4}-[\d :-]{11,14} [A-Z]{3}[+\d:-]{0,6}\]",

@@ -1,19 +1,11 @@
-"""What OpenClaw adds to Pi's sessions: its own entries, prompts and tools."""
+"""What OpenClaw adds to Pi's sessions: its own entries, tools and ways of ending a run."""
 
-import re
-
+from forensics.formats.openclaw.prompts import FALLBACK_PROMPT
 from forensics.formats.shared.tools import Toolbox
 from forensics.model.values import Json, mapping, string
 
 NAME = "openclaw"
 MODEL_SNAPSHOT, PROMPT_ERROR = "model-snapshot", "openclaw:prompt-error"
-FALLBACK_PROMPT = "Continue where you left off. The previous model attempt failed"
-OWN_PROMPTS = (
-    *("GatewayRestart:", FALLBACK_PROMPT),
-    *("[cron:", "Read HEARTBEAT.md", "[OpenClaw heartbeat poll]", "[Subagent Context]", "Pre-compaction memory flush"),
-    *("A new session was started via /new", "A scheduled reminder has been triggered"),
-    *("An async command you ran earlier has completed", "[System Message]", "OpenClaw runtime context (internal)"),
-)
 ENDED_AFTER_A_RETRY = "It ended at the first reply after a retry, with a call still open."
 """Some releases stop listening to a run there. The call still runs, and its result is never stored."""
 FAILED = ("error", "failed", "forbidden", "timeout")
@@ -29,20 +21,12 @@ TOOLS = Toolbox(
     agent="sessions_spawn",
     wait="process sessions_yield",
 )
-# Queued events and the time can stand ahead of a prompt.
-_PREAMBLE = re.compile(r"(?:System[^\n:]{0,20}: [^\n]*\n+)*(?:\[\w{3} \d{4}-[^\]\n]*\] )?")
 _MINUTE_MS, _TIMER_SLACK_MS = 60_000, 2_000
 
 
 def is_own_entry(entry: Json) -> bool:
     kind = string(entry.get("customType")) or ""
     return kind == MODEL_SNAPSHOT or kind.startswith(NAME) or f".{NAME}" in (string(entry.get("cwd")) or "")
-
-
-def is_own_prompt(text: str) -> bool:
-    """Its scheduler, its heartbeat and its other machinery all write as the user."""
-    preamble = _PREAMBLE.match(text)
-    return text.startswith(OWN_PROMPTS, preamble.end() if preamble else 0)
 
 
 def is_fallback(text: str, prompt: str | None, since_failure_ms: int) -> bool:

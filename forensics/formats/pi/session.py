@@ -2,6 +2,7 @@ import re
 from dataclasses import dataclass, replace
 
 from forensics.formats.openclaw import dialect as openclaw
+from forensics.formats.openclaw import prompts as openclaw_prompts
 from forensics.formats.pi.thread import BLOCKS, ROLES, SHOWS, Halt, Thread, id_of
 from forensics.formats.shared.reader import Match, Reader
 from forensics.formats.shared.tracker import PERSON, Author
@@ -206,7 +207,7 @@ class SessionReader(Reader):
             message_id += f"-{place.record_id}"
         behind = self._steps[first_since - 1].open_call if since and first_since else None
         text, author = prose(body.get("content")), PERSON
-        if openclaw.is_own_prompt(text):
+        if openclaw_prompts.is_own_prompt(text):
             author = _SCHEDULER
             _belongs_to_openclaw(thread)
         message = thread.tracker.queued(sent, message_id, text, author, priority, behind)
