@@ -154,6 +154,31 @@ def test_openclaw_can_end_a_run_after_a_retry_while_its_process_lives(was_retrie
     assert [end.name for end in events_in(path, "turn_ended")] == endings
 
 
+SENDER = 'Sender (untrusted metadata):\n```json\n{\n  "name": "Ana"\n}\n```\n\n'
+OPENCLAW_PROMPTS = {
+    f"{SENDER}[Mon 2026-06-01 09:33 UTC] Add milk.": "Add milk.",
+    "System: [2026-06-01 09:30:00 UTC] Gateway connected.\n\n[Chat Ana +1m 2026-06-01 09:33 UTC] Add milk.\n"
+    "[message_id: 17]": "Add milk.",
+    "[urgent] Add milk.": "[urgent] Add milk.",
+    f"{SENDER}Water the plants.\nCurrent time: Monday, June 1st, 2026": None,
+    '[Mon 2026-06-01 09:33 UTC] A subagent task "Shop" just completed successfully.': None,
+}
+
+
+@pytest.mark.parametrize(("prompt", "persons_words"), OPENCLAW_PROMPTS.items())
+def test_only_a_persons_words_count_as_theirs_in_openclaw_even_when_redacted(prompt, persons_words, tmp_path):
+    *head, user, call, _, failure = records_of("openclaw-scheduler")[:8]
+    user["message"]["content"] = prompt
+    call["message"]["content"] = [{"type": "toolCall", "id": "c1", "name": "exec", "arguments": {"command": "make"}}]
+    failure["message"] |= {"content": [], "stopReason": "error", "errorMessage": "429 Too Many Requests"}
+    scan = forensics.scan(write(tmp_path / "session.jsonl", [*head, user, call, failure]))
+    rows = forensics.sql("SELECT text FROM messages WHERE author = 'person'", scan).rows()
+    assert rows == ([(persons_words,)] if persons_words else [])
+    forensics.write_evidence(scan, only(scan.findings), tmp_path / "bundle")
+    redacted = forensics.scan(list((tmp_path / "bundle").rglob("*.jsonl")))
+    assert only(redacted.sessions).attended == only(scan.sessions).attended == bool(persons_words)
+
+
 def test_nobody_attends_a_scheduler_or_codex_exec(tmp_path):
     write(tmp_path / "openclaw.jsonl", records_of("openclaw-scheduler")[:-2])
     rollout = records_of("codex-tokens")

@@ -31,7 +31,7 @@ _OPENS_A_TAG = ("<", "[", "{", "`", "~", "\ufffd")
 
 def _phrases_kept_in(origin: Origin) -> re.Pattern[str]:
     phrases: set[str] = set()
-    patterns = [rf"(?:^|(?<=\] )){re.escape(opening)}" for allowed in _LISTS for opening in allowed.own_messages]
+    patterns = [rf"(?:^|\] ){re.escape(opening)}" for allowed in _LISTS for opening in allowed.own_messages]
     for allowed in _LISTS:
         phrases.update(text for text in allowed.phrases if origin >= Origin.RESULT or text.startswith(_OPENS_A_TAG))
         phrases.update(allowed.error_phrases if origin is Origin.ERROR else ())

@@ -9,9 +9,6 @@ ALLOW_LIST = AllowList(
     value_paths=["message.details.exitCode"],
     words={*dialect.TOOLS.effects, *dialect.FAILED, *dialect.ABORTS, dialect.MODEL_SNAPSHOT, dialect.PROMPT_ERROR},
     error_phrases=dialect.TIME_OUTS,
-    own_messages=prompts.OWN_PROMPTS,
-    message_patterns=[
-        r"^System(?: \(untrusted\))?:",
-        r"^\[(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d{4}-[\d :-]{11,14} [A-Z]{3}[+\d:-]{0,6}\]",
-    ],
+    own_messages=(*prompts.OWN_PROMPTS, prompts.CLOCK_LINE),
+    message_patterns=[r"^System(?: \(untrusted\))?:"],
 )

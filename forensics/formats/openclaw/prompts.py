@@ -1,4 +1,12 @@
-"""Who wrote a prompt of OpenClaw's. Its scheduler, its heartbeat and its other machinery all write as the user."""
+"""Who wrote a prompt of OpenClaw's, and what they wrote.
+
+Its scheduler, its heartbeat and its other machinery all write as the user. A person's words come wrapped:
+
+    System: [time] an event that was waiting
+    Sender (untrusted metadata): and a block of JSON
+    [channel, sender and time] the person's words
+    [message_id: …]
+"""
 
 import re
 
@@ -8,11 +16,30 @@ OWN_PROMPTS = (
     *("[cron:", "Read HEARTBEAT.md", "[OpenClaw heartbeat poll]", "[Subagent Context]", "Pre-compaction memory flush"),
     *("A new session was started via /new", "A scheduled reminder has been triggered"),
     *("An async command you ran earlier has completed", "[System Message]", "OpenClaw runtime context (internal)"),
+    *('A subagent task "', 'A background task "', 'A cron job "'),
 )
-# Queued events and the time can stand ahead of a prompt.
-_PREAMBLE = re.compile(r"(?:System[^\n:]{0,20}: [^\n]*\n+)*(?:\[\w{3} \d{4}-[^\]\n]*\] )?")
+CLOCK_LINE = "Current time: "
+"""It adds such a line to a heartbeat and to a scheduled prompt, whose words the owner can change."""
+
+_EVENTS = r"(?:System[^\n:]{0,20}: [^\n]*\n+)"
+_OWN_PROMPT = re.compile(rf"{_EVENTS}*(?:\[[^\]\n]*\] )?(?:{'|'.join(map(re.escape, OWN_PROMPTS))})")
+_WRAPPING = re.compile(
+    rf"(?:{_EVENTS}|[^\n]{{1,60}} \(untrusted[^\n)]*\):\n```json\n(?:(?!```)[^\n]*\n)*+```\n+"
+    r"|\[Queued messages while agent was busy\]\n+---\nQueued #1[^\n]*\n|\[message_id: [^\]\n]*\]\n"
+    r"|\[[^\]\n]{0,200}\d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] )*+"
+)
+_MESSAGE_ID = re.compile(r"\n\[message_id: [^\]\n]*\]\Z")
 
 
 def is_own_prompt(text: str) -> bool:
-    preamble = _PREAMBLE.match(text)
-    return text.startswith(OWN_PROMPTS, preamble.end() if preamble else 0)
+    """Whether it opens with words that only OpenClaw uses."""
+    return _OWN_PROMPT.match(text) is not None
+
+
+def is_scheduled(text: str) -> bool:
+    return f"\n{CLOCK_LINE}" in text
+
+
+def persons_words(text: str) -> str:
+    wrapping = _WRAPPING.match(text)
+    return _MESSAGE_ID.sub("", text[wrapping.end() if wrapping else 0 :]) or text

@@ -206,11 +206,8 @@ class SessionReader(Reader):
         if message_id in thread.tracker.messages:
             message_id += f"-{place.record_id}"
         behind = self._steps[first_since - 1].open_call if since and first_since else None
-        text, author = prose(body.get("content")), PERSON
-        if openclaw_prompts.is_own_prompt(text):
-            author = _SCHEDULER
-            _belongs_to_openclaw(thread)
-        message = thread.tracker.queued(sent, message_id, text, author, priority, behind)
+        text = prose(body.get("content"))
+        message = thread.tracker.queued(sent, message_id, *_words_and_author(thread, text), priority, behind)
         message.arrival.turn = since[0].turn if since else None
         if log.turn is None:
             thread.begin_turn(place, message_id)
@@ -219,6 +216,15 @@ class SessionReader(Reader):
                 self._created = None
                 self.joins.add(f"with:{message_id}")  # all that a stream may know the session by
         thread.written(place, message, "id", message_id)
+
+
+def _words_and_author(thread: Thread, text: str) -> tuple[str, Author]:
+    if openclaw_prompts.is_own_prompt(text):
+        _belongs_to_openclaw(thread)
+        return text, _SCHEDULER
+    if thread.log.engine != openclaw.NAME:
+        return text, PERSON
+    return (text, _SCHEDULER) if openclaw_prompts.is_scheduled(text) else (openclaw_prompts.persons_words(text), PERSON)
 
 
 def _belongs_to_openclaw(thread: Thread) -> None:
