@@ -5,7 +5,7 @@ needs = ["tasks", "api_errors"]
 only_with = ["task_ended:completed"]
 summary = "{subagent} ended on {error}, yet it was reported as completed."
 expected = "A subagent that ends on an API error is reported as failed."
-recurrence = "{count} subagents that began together ended in this way."
+recurrence = "This finding covers {count} such subagents."
 why = "The main agent builds on work that was not finished."
 remedy = "Run the subagent's task again, and check what was built on its answer."
 absent = "a reply from the subagent after the error"
@@ -58,16 +58,19 @@ SELECT
     [
         cite('started', t.started, 'the subagent began'),
         cite('died', if(last.kind = 'api_error', last.event_id, NULL), 'its last word was an API error'),
-        cite('reported as completed', completed,
+        cite('reported as completed', report.event_id,
             'it was reported as completed' || if(shows_the_error, ', with the error as its result', ''))
     ] AS evidence
 FROM tasks AS t
-JOIN events AS report ON report.event_id = completed
+JOIN (FROM events WHERE kind = 'task_ended' AND status = 'completed') AS report
+    ON report.session_id = t.session_id AND report.id = t.task_id
 LEFT JOIN endings ON endings.session_id = t.session_id AND endings.task_id = t.task_id
 LEFT JOIN tool_calls AS c ON c.session_id = t.session_id AND c.call_id = t.call_id
 LEFT JOIN events AS launch ON launch.event_id = c.called
 WHERE failed IS NULL AND killed IS NULL AND t.kind = 'agent' AND CASE
     WHEN last.kind = 'api_error'
-        THEN coalesce(seconds_between(last.time, completed_at) > -1, completed > last.event_id)
-    ELSE last.kind IS NULL AND report.text IS NOT NULL
+        THEN coalesce(seconds_between(last.time, report.time) > -1, report.event_id > last.event_id)
+    ELSE last.kind IS NULL AND report.text IS NOT NULL AND report.event_id = completed
 END
+-- A subagent that is resumed is reported each time, and only a report after the error is about it.
+QUALIFY report.event_id = min(report.event_id) OVER (PARTITION BY t.session_id, t.task_id)
