@@ -179,6 +179,16 @@ def test_only_a_persons_words_count_as_theirs_in_openclaw_even_when_redacted(pro
     assert only(redacted.sessions).attended == only(scan.sessions).attended == bool(persons_words)
 
 
+@pytest.mark.parametrize(
+    ("path", "detail"),
+    [("memory/today.md", "scratch"), ("/home/dev/.openclaw/workspace/MEMORY.md", "scratch"), ("app/memory/a.py", None)],
+)
+def test_openclaws_memory_is_its_own_notes(path, detail, tmp_path):
+    *head, call = records_of("openclaw-scheduler")[:6]
+    call["message"]["content"] = [{"type": "toolCall", "id": "c1", "name": "write", "arguments": {"path": path}}]
+    assert only(events_in(write(tmp_path / "session.jsonl", [*head, call]), "tool_called")).detail == detail
+
+
 def test_nobody_attends_a_scheduler_or_codex_exec(tmp_path):
     write(tmp_path / "openclaw.jsonl", records_of("openclaw-scheduler")[:-2])
     rollout = records_of("codex-tokens")

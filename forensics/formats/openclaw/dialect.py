@@ -12,6 +12,7 @@ FAILED = ("error", "failed", "forbidden", "timeout")
 ABORTS, TIME_OUTS = ("aborted", "This operation was aborted"), ("timed out", "idle timeout")
 TOOLS = Toolbox(
     "command path file_path url targetUrl query task pattern",
+    notes=r"(?:^|[\\/]workspace[\w-]*[\\/])(?:memory[\\/]|MEMORY\.md\Z)",
     read="""
         read grep find ls web_search web_fetch memory_search memory_get image pdf
         sessions_list sessions_history session_status agents_list

@@ -26,9 +26,10 @@ _FIRST_VERB = re.compile(rf"\s*({_READS})")
 
 _ONLY_LOOKS = re.compile(
     rf"$|\w+=\S*$|\S+ --version$"
-    rf"|(?:{_READS}|sort|uniq|awk|tr|true|export|source|printf|date|for|while|until|test|set|done|fi|tee"
+    rf"|(?:{_READS}|sort|uniq|base64|awk|tr|true|export|source|printf|date|for|while|until|test|set|done|fi|tee"
     r"|\[\[?|(?i:(?:Get|Select|Format)-\w+|(?:Where|Sort|Measure)-Object|Test-Path|Write-(?:Host|Output))"
-    r"|git (?:fetch|tag(?=\s*$| -l| --list))|gh (?:\w+ (?:view|list|watch|checks|diff|status)))(?:\s|$)"
+    r"|git (?:fetch|tag(?=\s*$| -l| --list))|gh (?:\w+ (?:view|list|watch|checks|diff|status))"
+    r"|gh api(?!.* (?:-[XfF]|--method|--input|--(?:raw-)?field)))(?:\s|$)"
 )
 _BUILDS = re.compile(
     rf"(?:{STAND_INS['rebuildable']}|tsc"

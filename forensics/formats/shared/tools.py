@@ -18,7 +18,7 @@ _SAYS_NOTHING = re.compile(
     r"\W*|(?:Exit [Cc]ode|Wall time|Output|Total output lines):?[ \d.-]*(?:seconds)?|</?\w+>|Script \w+:?"
     r"|Warning: truncated output.*"
 )
-_AGENTS_OWN_FILE = re.compile(r"[\\/](?:scratchpad|\.\w+[\\/](?:plans|projects))[\\/]")
+_USUAL_NOTES = r"[\\/](?:scratchpad|\.\w+[\\/](?:plans|projects))[\\/]"
 _TELLING_KEYS = ("action", "name", "question", "skill", "subject", "title")
 _SEARCHED_FOR_A_REASON = 8_000
 
@@ -26,11 +26,13 @@ _SEARCHED_FOR_A_REASON = 8_000
 class Toolbox:
     """One program's tools."""
 
-    def __init__(self, target_fields: str, **tools_by_effect: str) -> None:
+    def __init__(self, target_fields: str, *, notes: str = _USUAL_NOTES, **tools_by_effect: str) -> None:
         """`target_fields` are the arguments that say what a call acts on, the most telling first.
+        `notes` is a pattern for the paths of the agent's own plans and notes.
 
         A tool that changes only the model's own list of tasks counts as one that reads.
         """
+        self._notes = re.compile(notes)
         self._target_fields = target_fields.split()
         self.effects = {tool: effect for effect, tools in tools_by_effect.items() for tool in tools.split()}
 
@@ -43,7 +45,7 @@ class Toolbox:
         )
         if effect == "write" and target:
             call.files = patched_files(_patch_among(arguments)) if ", " in target else ()
-            call.detail = "scratch" if not call.files and _AGENTS_OWN_FILE.search(target) else None
+            call.detail = "scratch" if not call.files and self._notes.search(target) else None
         return call
 
     def effect_and_target(self, tool: str | None, arguments: Json) -> tuple[str, str | None]:
