@@ -21,6 +21,11 @@ CREATE MACRO rate_at_least(n, total) AS
 -- counted(n, noun): `1 call`, `3 calls`.
 CREATE MACRO counted(n, noun) AS n::BIGINT || ' ' || noun || if(n = 1, '', 's');
 
+-- A relay wraps the provider's error in one of its own, so this is applied twice.
+CREATE MACRO unwrapped(text) AS regexp_replace(
+    regexp_replace(text, '(?s)\{.*?"(?:message|detail)":\s*"((?:[^"\\]|\\.)+).*', '\1'), '\\(")|\\n( )', '\1\2', 'g'
+);
+
 -- A bug report replaces the macros from `quoted` to `person_words` with those of described.sql.
 CREATE MACRO in_quotes(text) AS '"' || replace(left(text, 90), chr(10), ' ') || if(length(text) > 90, '…"', '"');
 
@@ -36,8 +41,10 @@ CREATE MACRO call_words(tool, effect, target) AS concat_ws(' ', tool, quoted(tar
 -- message_words(text): a message, in a sentence.
 CREATE MACRO message_words(text) AS coalesce(quoted(text), 'a message whose text the log does not hold');
 
--- error_words(text): an error, in a sentence.
-CREATE MACRO error_words(text) AS coalesce(quoted(nullif(text, '')), 'an error');
+-- error_words(text): an error, in a sentence. A JSON body gives way to its message, and an HTML page is left out.
+CREATE MACRO error_words(text) AS coalesce(quoted(nullif(
+    regexp_replace(unwrapped(unwrapped(text)), '(?is)\s*<(?:!doctype|html).*', ''), ''
+)), 'an error');
 
 -- named(noun, name): something and its name, if it has one, such as `the subagent "Audit"`.
 CREATE MACRO named(noun, name) AS concat_ws(' ', noun, quoted(name));

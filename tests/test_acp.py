@@ -137,7 +137,7 @@ def test_in_version_2_a_state_update_ends_the_turn(tmp_path):
 def test_an_error_that_cuts_work_off_is_reported_to_the_agents_tracker(agent, tracker, tmp_path):
     capture = Capture(agent).prompt(1, "Deploy.").call("a").result("a")
     scan = forensics.scan(capture.agent(id=1, error={"code": -32603, "message": "rate limit"}).save(tmp_path))
-    assert only(scan.findings).summary.startswith("The turn was cut off by a usage limit")
+    assert only(scan.findings).cause == "limit"
     forensics.write_evidence(scan, scan.findings[0], tmp_path / "out")
     assert f"File this at {tracker}\n" in (tmp_path / "out/issue.md").read_text(encoding="utf-8")
 

@@ -19,6 +19,10 @@ CUT_OFF = {
         Transcript().send("Rename it.").call("Edit", file_path="a.py").result("No match.", True).api_error(LIMIT),
         ["medium"],
     ),
+    "a limit after writing only a plan": (
+        Transcript().send("Plan.").call("Write", file_path="/home/dev/.claude/plans/a.md").result().api_error(LIMIT),
+        ["medium"],
+    ),
     "a Stop worded as an error": (editing().api_error("API Error: Request was aborted."), []),
     "a limit on the engine's own later prompt": (
         editing().reply().prompt("Check in.", isMeta=True).api_error(LIMIT),
@@ -65,6 +69,26 @@ def test_a_turn_that_a_fork_took_up_was_taken_up(tmp_path):
 )
 def test_the_cause_of_an_error_is_in_the_providers_own_words(error, cause, tmp_path):
     assert only(found(editing().api_error(f"API Error: {error}").save(tmp_path), "turn-cut-off")).cause == cause
+
+
+@pytest.mark.parametrize(
+    ("body", "quoted"),
+    [
+        ('{"type":"error","error":{"type":"api_error","message":"Try later"},"request_id":"req_1"}', "Try later"),
+        (r'{"error":{"message":"{\n  \"error\": {\"message\": \"Try later\"}}"}}', "Try later"),
+        (r'{"detail":"No field \"size\" here"}', 'No field "size" here'),
+        ('{"code":7}', '{"code":7}'),
+        ("Bad gateway <!DOCTYPE html><html>", "Bad gateway"),
+    ],
+)
+def test_a_summary_quotes_the_message_of_an_error_and_not_its_wrapping(body, quoted, tmp_path):
+    finding = only(found(editing().call().result().api_error(f"API Error: 502 {body}").save(tmp_path), "turn-cut-off"))
+    assert f'by "API Error: 502 {quoted}" after Bash "make deploy", with edits already made.' in finding.summary
+
+
+def test_an_outage_lasts_from_its_first_error_however_long_the_last_call_took(tmp_path):
+    log = busy().wait(900).result().api_error(LIMIT).wait(56).send("Go on.").wait(1).api_error(LIMIT)
+    assert only(found(log.save(tmp_path), "turn-cut-off")).summary.endswith("2 unfinished turns over 60.0 s.")
 
 
 def test_a_reply_whose_prompt_was_not_written_begins_a_turn_of_its_own(tmp_path):

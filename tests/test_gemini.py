@@ -63,7 +63,7 @@ def test_a_command_that_finished_though_the_model_was_told_that_its_result_was_l
 def test_an_api_error_cuts_the_turn_off(name, ending, tmp_path):
     records = [*read(HEALTHY / name)[:-2], ending | {"timestamp": "2026-12-25T11:04:06Z"}]
     scan = forensics.scan(write(tmp_path / name, records))
-    assert only(scan.findings).summary.startswith("The turn was cut off by a usage limit")
+    assert only(scan.findings).cause == "limit" and QUOTA in only(scan.findings).summary
     forensics.write_evidence(scan, scan.findings[0], tmp_path / "out")
     assert "github.com/google-gemini/gemini-cli" in (tmp_path / "out/issue.md").read_text(encoding="utf-8")
 

@@ -1,7 +1,7 @@
 """Ordinary use that looks like a fault, beside the fault that it looks like."""
 
 import pytest
-from constructed import Transcript, busy
+from constructed import Transcript, busy, notification
 from helpers import found, only, severities
 
 import forensics
@@ -147,12 +147,26 @@ def test_a_person_who_refused_a_subagents_call_saw_its_edits(last_result, expect
 def test_a_subagents_commands_that_were_refused_did_not_run(tmp_path):
     log = stopped_subagent(Transcript().call(command="git push").result(DENIED, is_error=True))
     finding = only(found(log.save(tmp_path), "tool-ran-but-rejected"))
-    assert finding.severity == "low" and "changing nothing" in finding.summary
+    assert finding.severity == "low" and "no sign of a change" in finding.summary
 
 
-def test_all_of_a_stopped_subagents_calls_are_counted(tmp_path):
+def test_a_stopped_subagent_that_used_an_unknown_tool_may_have_changed_something(tmp_path):
     log = stopped_subagent(Transcript().call(command="ls").result().call("mcp__files__list", path="src"))
-    assert "made 2 tool calls" in only(found(log.save(tmp_path), "tool-ran-but-rejected")).summary
+    finding = only(found(log.save(tmp_path), "tool-ran-but-rejected"))
+    assert finding.severity == "medium" and "no sign of a change" not in finding.summary
+
+
+def test_a_subagent_that_finished_and_died_when_resumed_was_rightly_reported_at_first(tmp_path):
+    log = Transcript().send("Review.").call("Task", prompt="Review it.")
+    log.result(toolUseResult={"agentId": "b1", "status": "async_launched"}).reply().send(notification())
+    log.call("Task", prompt="And?", resume="b1")
+    subagent = Transcript(session=log.session).wait(60).prompt("And?").api_error("API Error: 529 Overloaded")
+    subagent.records = [record | {"isSidechain": True, "agentId": "b1"} for record in subagent.records]
+    subagent.save(tmp_path, "agent-b1.jsonl")
+    log.wait(60).result("API Error: 529 Overloaded", toolUseResult={"agentId": "b1", "status": "completed"})
+    log.save(tmp_path)
+    finding = only(found(tmp_path, "subagent-failure-hidden"))
+    assert (finding.severity, finding.evidence[-1].line) == ("low", len(log.records))
 
 
 def test_the_engines_own_caveat_in_the_queue_is_no_persons_message(tmp_path):

@@ -241,7 +241,7 @@ def test_a_notification_that_wakes_nobody_is_stranded(tmp_path):
 def test_a_closed_permission_channel_shows_in_a_transcript(tmp_path):
     error = "Tool permission request failed: Error: Stream closed"
     log = busy().result(error, is_error=True).call().result(error, is_error=True).reply()
-    assert "2 requests failed" in only(found(log.save(tmp_path), "control-request-unanswered")).summary
+    assert "2 such requests" in only(found(log.save(tmp_path), "control-request-unanswered")).summary
 
 
 def test_a_fault_whose_record_has_no_id_is_named_by_its_position(tmp_path):

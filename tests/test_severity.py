@@ -22,6 +22,8 @@ STOPPED = {
     "cd web && pnpm --filter app test:unit": "low",
     "CI=1 uv run pytest tests/test_migrate.py -k 'deploy; push'": "low",
     "cargo build --release": "low",
+    "gh api repos/acme/app/readme | base64 -d": "low",
+    "gh api repos/acme/app/issues -f title=Crash": "medium",
     "Get-ChildItem -Recurse | Select-Object -First 5": "low",
     "git log --grep 'git push' | head": "low",
 }
@@ -43,6 +45,16 @@ def test_a_stopped_command_weighs_as_much_as_it_can_leave_behind(tmp_path):
         log.rejected(toolCallEnded="stopped_during_run").save(tmp_path)
     findings = sorted(found(tmp_path, "tool-ran-but-rejected"), key=lambda finding: finding.session_id)
     assert dict(zip(STOPPED, (finding.severity for finding in findings), strict=True)) == STOPPED
+
+
+@pytest.mark.parametrize(
+    ("command", "fails_again", "expected"),
+    [("git push", False, "low"), ("git push", True, "high"), ("gh pr comment 7 --body Done", False, "high")],
+)
+def test_only_git_puts_a_stopped_command_right_by_running_it_again(command, fails_again, expected, tmp_path):
+    log = Transcript().send("Go.").call(command=command).rejected(toolCallEnded="stopped_during_run")
+    log.send("Go on.").call(command=command).result("Exit code 1" * fails_again, fails_again).reply()
+    assert only(found(log.save(tmp_path), "tool-ran-but-rejected")).severity == expected
 
 
 def test_an_error_is_news_only_where_nobody_watched(tmp_path):

@@ -28,6 +28,12 @@ class Strike(NamedTuple):
     def began(self) -> Anchor:
         return anchor_of(self.finding.evidence[0])
 
+    @property
+    def time(self) -> int | None:
+        """When something went missing, if that is the fault: the first step that it cites can be much older."""
+        searched = proof_of(self.finding).searched
+        return (searched[0] if searched else self.began).time
+
 
 def incidents_of(rule: Rule, strikes: Iterable[Strike]) -> list[Strike]:
     """Joins the strikes of one rule that share a session and a key in `incident`."""
@@ -120,7 +126,7 @@ def _mildness(strike: Strike) -> tuple[int, bool, bool]:
 
 
 def _recurrence(rule: Rule, strikes: Sequence[Strike]) -> str:
-    first, last = strikes[0].began.time, strikes[-1].began.time
+    first, last = strikes[0].time, strikes[-1].time
     during = f" over {duration(last - first)}" if first is not None and last and last > first else ""
     return filled(rule.recurrence, {"count": f"{len(strikes):,}", "during": during})
 

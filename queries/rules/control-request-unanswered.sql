@@ -12,7 +12,7 @@ remedy = """In the host, answer every request, with a refusal if need be, and ke
 absent = "a response to the request, or its withdrawal"
 blame = "host"
 undecided = "A request at the end of a capture may yet be answered."
-recurrence = "{count} requests failed in this way{during}."
+recurrence = "This finding covers {count} such requests{during}."
 look_alikes = [
     "A request that was withdrawn, or that was sent just before the process was ended.",
     "A permission prompt that is still open when the log ends. That is undecided.",

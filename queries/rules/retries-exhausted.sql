@@ -8,7 +8,7 @@ expected = "The request succeeds, or the user is told early that it will not."
 why = "The prompt got no answer, and unattended work stops there."
 remedy = "Send the prompt again."
 blame = "provider"
-recurrence = "In all, {count} requests ended on an error{during}."
+recurrence = "This finding covers {count} failed requests{during}."
 look_alikes = [
     "Retries that end in a reply, which are routine.",
     "A request that failed because the computer slept through it.",
@@ -48,7 +48,7 @@ SELECT
     true AS on_screen,
     recovered IS NOT NULL AS made_good,
     seconds_between(time, recovered_at) AS seconds_lost,
-    if(writes > 0, [touch('write', last_written)], NULL) AS touched,
+    if(last_edit IS NULL, NULL, [touch('write', NULL)]) AS touched,
     CASE
         WHEN NOT retries_ran_out THEN duration(silent_seconds) || ' of silence'
         ELSE coalesce(e.retries || if(e.retries = 1, ' retry', ' retries'), 'its last retry')

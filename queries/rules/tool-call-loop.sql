@@ -8,7 +8,7 @@ why = "Each round is billed, and none makes progress."
 remedy = "Stop the turn, and tell the model what it is missing."
 absent = "another call or a message between the repeats"
 blame = "model"
-recurrence = "The session has at least {count} such loops, of this call or of others."
+recurrence = "This finding covers {count} such loops, of this call or of others."
 look_alikes = [
     "Polling, with a wait between calls or a result that changes.",
     "Polling with no wait, which goes on until the result changes. That is `low`.",

@@ -7,7 +7,7 @@ summary = "{call} {ran} before it was stopped, {told}."
 headline = "{tool} is reported as rejected when it is stopped in mid-run"
 expected = """The result of a tool that was stopped in mid-run says that it had started, and that its effects are \
     unknown."""
-recurrence = "The same Stop caught {count} calls."
+recurrence = "This finding covers {count} calls of one reply."
 why = "The model goes on as if nothing had changed."
 remedy = "Check what the call left behind, and tell the model that it ran."
 gives_way_to = ["tool-hung"]
@@ -18,6 +18,7 @@ look_alikes = [
     "A plan or a question that was turned down, or a refusal with typed feedback. Both are answers at a prompt.",
     "A refusal at the permission prompt, which rightly has the same text. Elapsed time cannot tell the two apart.",
     "The second of two calls in one reply, which may not have started.",
+    "A commit or a push that was later run again, and succeeded. That is `low`.",
     "A subagent that was stopped by refusing one of its calls. The person saw its edits, so that is `medium`.",
 ]
 partly_mended.claude-code.release = "2.1.358"
@@ -39,7 +40,6 @@ WITH subagent_work AS (
         t.session_id,
         t.call_id,
         count(*) FILTER (may_have_run AND c.effect = 'write') AS writes,
-        count(*) AS calls,
         NOT bool_or(may_have_run AND c.effect NOT IN ('read', 'wait', 'ask')) AS changed_nothing,
         list(touch(if(may_have_run, c.effect, 'read'), c.target)) AS touched_by_its_calls,
         arg_max(c.outcome, c.called) = 'denied' AS ended_on_a_refusal
@@ -52,6 +52,14 @@ WITH subagent_work AS (
     SEMI JOIN (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS launch
         ON launch.session_id = t.session_id AND launch.call_id = t.call_id
     GROUP BY ALL
+),
+-- Git does nothing twice, so the same commit or push that later succeeds leaves nothing to check.
+reruns AS (
+    SELECT session_id AS rerun_in, target AS rerun_target, called AS rerun
+    FROM tool_calls
+    SEMI JOIN (SELECT session_id, id AS call_id FROM events WHERE kind = 'git_ran' AND detail IS NULL)
+        USING (session_id, call_id)
+    WHERE outcome = 'ok'
 ),
 corrections AS (
     SELECT DISTINCT session_id, id AS call_id FROM events WHERE kind = 'tool_result' AND name = 'corrected'
@@ -67,7 +75,7 @@ SELECT
     END AS confidence,
     corrections.call_id IS NOT NULL AS is_corrected,
     [reply_id || '/' || confidence] AS incident,
-    is_corrected AS made_good,
+    is_corrected OR rerun IS NOT NULL AS made_good,
     -- Where the person saw a call hang, its possible effects are the news, and not the hang.
     if(effect = 'read' OR (effect = 'other' AND c.agent IS NOT NULL), [c.call_id], NULL) AS about,
     CASE
@@ -85,18 +93,18 @@ SELECT
         if(started IS NULL, 'seems to have run', 'ran'),
         if(began_at IS NULL, ' for up to ', ' for ') || duration(nullif(greatest(seconds, 0), 0)),
         CASE
-            WHEN writes > 0 THEN ' and made ' || counted(writes, 'edit')
-            WHEN changed_nothing THEN ', changing nothing,'
-            ELSE ' and made ' || counted(calls, 'tool call')
+            WHEN writes > 0 THEN ' and edited files'
+            WHEN changed_nothing THEN ', with no sign of a change,'
         END
     ) AS ran,
     if(is_corrected,
         'and its result goes on to say so. Only the stamp and the opening words still call it rejected',
         'yet its result says that it was rejected') AS told,
     CASE
+        WHEN rerun IS NOT NULL THEN 'Nothing is left to do: the same command was run again later, and succeeded.'
         WHEN is_corrected THEN 'Check what the call left behind. The model has been told that it ran.'
         WHEN effect = 'wait' THEN 'Only the wait was stopped. What it waited for may still be running.'
-        WHEN effect = 'read' OR changed_nothing THEN 'It changed nothing. Only its work was lost.'
+        WHEN effect = 'read' OR changed_nothing THEN 'It only looked, so only its work was lost.'
     END AS remedy,
     'It may have been stopped before it began. Check for its effects. A capture or a debug log can prove a start.'
         AS doubt,
@@ -105,10 +113,12 @@ SELECT
         cite('running', if(refused IS NULL, coalesce(started, hinted), NULL), how_known),
         cite('refused', nullif(refused, result), 'it was refused before it could run'),
         cite('reported as rejected', result, if(is_corrected, 'its result is stamped as rejected, and corrects itself',
-            'the model was told that it was rejected'))
+            'the model was told that it was rejected')),
+        cite('run again', rerun, 'the same command was run again, and succeeded')
     ] AS evidence
 FROM (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS c
 JOIN (SELECT event_id AS called, parent AS reply_id, amount AS time_limit FROM events) USING (called)
+ASOF LEFT JOIN reruns ON rerun_in = c.session_id AND rerun_target = c.target AND c.called < rerun
 LEFT JOIN subagent_work USING (session_id, call_id)
 LEFT JOIN corrections ON corrections.session_id = c.session_id AND corrections.call_id = c.call_id
 LEFT JOIN (SELECT event_id AS hinted, name FROM events) AS hint USING (hinted)

@@ -9,7 +9,7 @@ remedy = "Check what the call left behind before you continue."
 absent = "a result for the call"
 gives_way_to = ["control-request-unanswered"]
 undecided = "A call at the end of a log may still be running."
-recurrence = "{count} calls ended in this way{during}."
+recurrence = "This finding covers {count} such calls{during}."
 look_alikes = [
     "A call at the end of a log that was copied in mid-turn. That is undecided.",
     "A result that was not written because a compaction began, or although the model went on. That is `info`.",
@@ -73,6 +73,7 @@ SELECT
         WHEN outcome = 'unknown' THEN 'the session ended first, and the model was told that the outcome is unknown'
         WHEN sequel_kind = 'compaction' THEN 'a compaction came first'
         WHEN sequel_kind IN ('turn_started', 'reply') THEN 'the conversation went on without one'
+        WHEN sequel_kind = 'process_started' THEN 'the session was taken up again without one'
         ELSE 'the engine''s process ended first'
     END AS cause,
     'The model may have had the result, and only the log may lack it; or the turn was rewound.' AS doubt,

@@ -2,7 +2,7 @@
 title = "A turn was cut off before it finished"
 harm = "unfinished"
 needs = ["replies", "api_errors"]
-summary = "{what}{work}. {sequel}"
+summary = "{what}{work}{edited}. {sequel}"
 headline = "A turn is cut off by {cause_in_words}"
 expected = """A turn that cannot go on is taken up again when the cause has passed, or its user is told that it is \
     unfinished."""
@@ -10,7 +10,7 @@ why = "The work is half done, and a session that nobody is watching sits idle."
 remedy = "Check what was left half done, and tell the model to continue."
 absent = "a reply from the model after its last step"
 gives_way_to = ["retries-exhausted", "session-wedged", "tool-hung", "subagent-failure-hidden"]
-recurrence = "In all, {count} turns were left unfinished{during}."
+recurrence = "This finding covers {count} unfinished turns{during}."
 look_alikes = [
     "A prompt that failed before any work was done, with a person there. The error is on their screen at once.",
     "A turn that was stopped on purpose, or that ends on a question or a plan.",
@@ -50,23 +50,26 @@ SELECT
     [step_id, hung_call] AS about,
     seconds_between(lag(died_at) OVER of_one_cause, died_at) <= $outage_minutes * 60 AS follows_closely,
     [outage, if(follows_closely, lag(outage) OVER of_one_cause, NULL)] AS incident,
-    calls = 0 AND cause <> 'halted' AND NOT (was_prompted AND attended IS FALSE) AS is_sequel,
+    last_call IS NULL AND cause <> 'halted' AND NOT (was_prompted AND attended IS FALSE) AS is_sequel,
     cause AS same_cause,
     if(cause = 'silence', 'model', blame) AS blame,
     true AS on_screen,
     resumed IS NOT NULL AS made_good,
     if(idle < $idle_seconds, 0, idle) AS seconds_lost,
-    if(writes > 0, [touch('write', last_written)], NULL) AS touched,
+    if(last_edit IS NULL, NULL, [touch('write', NULL)]) AS touched,
     CASE cause
         WHEN 'limit' THEN 'a usage limit' WHEN 'login' THEN 'a login error' WHEN 'server' THEN 'a server error'
         WHEN 'network' THEN 'a network error' WHEN 'request' THEN 'a refused request' WHEN 'error' THEN 'an API error'
         WHEN 'halted' THEN 'the harness' ELSE 'the model falling silent'
     END AS cause_in_words,
-    if(agent IS NULL, 'The turn', 'A subagent''s turn')
-        || if(cause = 'silence', ' ended with no reply', ' was cut off by ' || cause_in_words) AS what,
-    if(calls = 0, ' before any tool was called', concat(
-        ' after ', counted(calls, 'call'), ' (' || counted(nullif(writes, 0), 'edit') || ')', ', the last ', last_work
-    )) AS work,
+    if(agent IS NULL, 'The turn', 'A subagent''s turn') || CASE
+        WHEN cause = 'silence' THEN ' ended with no reply'
+        WHEN cause = 'halted' THEN concat(' was cut off by the harness', ' (' || quoted(error) || ')')
+        WHEN error IS NULL THEN ' was cut off by ' || cause_in_words
+        ELSE ' was cut off by ' || error_words(error)
+    END AS what,
+    if(last_call IS NULL, ' before any tool was called', ' after ' || last_work) AS work,
+    if(last_edit < last_call, ', with edits already made', '') AS edited,
     CASE
         WHEN resumed IS NULL THEN 'The log shows no reply after that.'
         ELSE concat('The model next replied ', coalesce(duration(nullif(idle, 0)) || ' later', 'in a later turn'), '.')
@@ -74,8 +77,9 @@ SELECT
     CASE
         WHEN made_good THEN 'The session went on later. Check that nothing was skipped.'
         WHEN cause = 'halted' THEN 'Check what was left half done. If a limit ended it, raise that or split the work.'
-        WHEN writes > 0 THEN 'Check the edits that were left half done. ' || remedy_of_the_error
-        WHEN attended IS FALSE THEN 'This run was not interactive, and it has no result. ' || remedy_of_the_error
+        WHEN last_edit IS NOT NULL THEN concat_ws(' ', 'Check that its edits are complete.', remedy_of_the_error)
+        WHEN attended IS FALSE THEN concat_ws(' ', 'This run was not interactive, and it has no result.',
+            remedy_of_the_error)
         ELSE remedy_of_the_error
     END AS remedy,
     CASE cause
