@@ -92,7 +92,8 @@ class TranscriptReader(Reader):
         get, turn_of = record.get, self._turn_of
         kind, uuid, parent_id = get("type"), get("uuid"), get("parentUuid")
         uuid = uuid if type(uuid) is str else None
-        parent = turn_of.get(parent_id) if type(parent_id) is str else None
+        parent_id = parent_id if type(parent_id) is str else None
+        parent = turn_of.get(parent_id) if parent_id else None
         handler = _HANDLERS.get(kind) if type(kind) is str else None
         if handler is None:
             self._unhandled(place, record, uuid, parent)
@@ -114,7 +115,7 @@ class TranscriptReader(Reader):
             turn_of[uuid] = parent
             return
         place.time, place.record_id = moment(get("timestamp")), uuid
-        if uuid and (parent_id is None or thread.replay.is_under_way) and thread.replay.includes(place, kind):
+        if uuid and thread.replay.includes(place, kind, parent_id):
             turn_of[uuid] = thread.turn
             return
         if get("version") != thread.log.version and "version" in record:
@@ -126,13 +127,13 @@ class TranscriptReader(Reader):
                 thread.enter(parent)
         elif uuid and thread.turn.aborted and kind != "user":
             thread.begin_turn()
-        if parent is None and turn_of and type(parent_id) is str:
+        if parent is None and turn_of and parent_id:
             self._orphans.setdefault(parent_id, (thread.turn, place))
             if kind == "assistant":
                 thread.reply_has_no_parent()
         handler(thread, place, record)
         if uuid:
-            turn_of[uuid], thread.replay.latest = thread.turn, place.time
+            turn_of[uuid] = thread.turn
 
     def finish(self, last: Place) -> None:
         for parent_id, (turn, place) in self._orphans.items():
@@ -172,11 +173,13 @@ class TranscriptReader(Reader):
         if record.get("isSidechain") is True:
             inherited = parent.log.agent if parent else None
             agent = string(record.get("agentId")) or inherited or string(record.get("uuid")) or "subagent"
-        thread = self._threads.get((self._session, agent))
+        # A subagent that outlives `/clear` stamps its records with the new session's id.
+        key = None if agent and "agentId" in record else self._session, agent
+        thread = self._threads.get(key)
         if thread is None:
             log = self.open_log(self._session)
             log.agent = agent
-            thread = self._threads[self._session, agent] = Thread(log, self.unknown)
+            thread = self._threads[key] = Thread(log, self.unknown)
             thread.enter(thread.turn)
             if agent:
                 thread.launched_by, self._launched_by = self._launched_by, None

@@ -1,21 +1,27 @@
-"""Notices a resume that writes the whole conversation again, under new uuids and with the old times."""
+"""Notices a resume that writes the conversation again, under new uuids and with the old times.
+
+first prompt, …, the same first prompt                  all of it is written again
+reply, …, a reply with the same parent and time         the part from there on is
+"""
 
 from forensics.model.places import Place
 
 
 class Replay:
     def __init__(self) -> None:
-        self.latest: int | None = None
+        self._latest: int | None = None
         """The time of the last record that was no copy."""
-        self.is_under_way = False
-        self._first_prompts: set[int] = set()
+        self._is_under_way = False
+        self._openings: set[tuple[str | None, int]] = set()
+        """The parent and the time of each record that a replay could begin with."""
 
-    def includes(self, place: Place, kind: object) -> bool:
-        """To be asked of each record that has no parent, and of every record while a replay is under way."""
-        is_old = place.time is not None and self.latest is not None and place.time <= self.latest
-        if self.is_under_way:
-            self.is_under_way = is_old
-        elif kind == "user" and place.time is not None:
-            self.is_under_way = is_old and place.time != self.latest and place.time in self._first_prompts
-            self._first_prompts.add(place.time)
-        return self.is_under_way
+    def includes(self, place: Place, kind: object, parent_id: str | None) -> bool:
+        time, latest = place.time, self._latest
+        if self._is_under_way:
+            self._is_under_way = time is not None and latest is not None and time <= latest
+        elif time is not None and kind == ("assistant" if parent_id else "user"):
+            self._is_under_way = latest is not None and time < latest and (parent_id, time) in self._openings
+            self._openings.add((parent_id, time))
+        if not self._is_under_way:
+            self._latest = time
+        return self._is_under_way
