@@ -28,7 +28,7 @@ SELECT
     next.time AS recovered_at,
     if(s.status IN ('server', 'network', 'limit'), 'provider', if(s.status = 'login', 'setup', 'engine')) AS blame,
     CASE s.status
-        WHEN 'limit' THEN 'Wait for the limit to reset, or raise it. Then send the prompt again.'
+        WHEN 'limit' THEN 'Wait for the limit to reset, raise it, or add credit. Then send the prompt again.'
         WHEN 'login' THEN 'Log in again, and then send the prompt again.'
         WHEN 'server' THEN 'The provider was failing or overloaded. Send the prompt again, or use another model.'
         WHEN 'network' THEN 'Check the connection, any proxy and the provider''s status. Then send the prompt again.'
@@ -37,6 +37,7 @@ SELECT
             WHEN s.name IS NOT NULL THEN 'A record in the history is refused. Rewind past it, or start a new session.'
             ELSE 'The provider refused the request. Do what the error asks, or try another model.'
         END
+        ELSE 'If the error asks for something, do that. Then send the prompt again.'
     END AS remedy
 FROM (SELECT * FROM steps WHERE kind = 'api_error') AS s
 ASOF LEFT JOIN (SELECT log_id, agent, event_id AS reply, time FROM steps WHERE event_id = last_reply) AS next

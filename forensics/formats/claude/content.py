@@ -266,7 +266,6 @@ class Content:
         cause = markers.cause_of(text, record.get("error"), status)
         error = add_api_error(self.log, place, place.record_id, text, status, cause)
         error.name = next((kind for phrase, kind in markers.BLAMED_CONTENT.items() if phrase in text), None)
-        error.detail = "too_long" if text.startswith(markers.TOO_LONG) else None
 
     def _note_suspect(self, place: Place, block: Json) -> None:
         if block.get("type") == "text" and block.get("text") == "":

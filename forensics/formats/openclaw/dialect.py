@@ -11,7 +11,7 @@ ENDED_AFTER_A_RETRY = "It ended at the first reply after a retry, with a call st
 FAILED = ("error", "failed", "forbidden", "timeout")
 ABORTS, TIME_OUTS = ("aborted", "This operation was aborted"), ("timed out", "idle timeout")
 TOOLS = Toolbox(
-    "command path file_path url targetUrl query task pattern",
+    "command path file_path file url targetUrl query task pattern",
     notes=r"(?:^|[\\/]workspace[\w-]*[\\/])(?:memory[\\/]|MEMORY\.md\Z)",
     read="""
         read grep find ls web_search web_fetch memory_search memory_get image pdf

@@ -2,7 +2,14 @@
 
 from forensics.formats.shared.allow_list import AllowList
 from forensics.formats.shared.envelope import DIRECTION_FIELDS, TIME_FIELDS
-from forensics.formats.shared.errors import CREDENTIALS, NO_SUCH_MODEL, OUT_OF_MONEY, OWN_FAILURES, PHRASES_BY_CAUSE
+from forensics.formats.shared.errors import (
+    CREDENTIALS,
+    NO_SUCH_MODEL,
+    OUT_OF_MONEY,
+    OWN_FAILURES,
+    PHRASES_BY_CAUSE,
+    TOO_LONG,
+)
 from forensics.formats.shared.reader import COMPANION
 from forensics.model.places import TEXT_LINE
 from forensics.model.values import words
@@ -26,7 +33,7 @@ ALLOW_LIST = AllowList(
         HOOK_TIMED_OUT,
     ],
     error_phrases=[
-        *(*OUT_OF_MONEY, *NO_SUCH_MODEL, *OWN_FAILURES, *CREDENTIALS),
+        *(*OUT_OF_MONEY, *NO_SUCH_MODEL, *OWN_FAILURES, *CREDENTIALS, *TOO_LONG, "overloaded"),
         *(phrase for phrases in PHRASES_BY_CAUSE.values() for phrase in phrases),
     ],
     error_fields=["error", "type=error"],
