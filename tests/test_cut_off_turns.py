@@ -24,6 +24,14 @@ CUT_OFF = {
         ["medium"],
     ),
     "a Stop worded as an error": (editing().api_error("API Error: Request was aborted."), []),
+    "a time-out that a Stop caused": (
+        editing().api_error("API Error: Request timed out.").wait(-1).prompt("[Request interrupted by user]"),
+        [],
+    ),
+    "a Stop some time after a time-out": (
+        editing().api_error("API Error: Request timed out.").prompt("[Request interrupted by user]"),
+        ["low"],
+    ),
     "a limit on the engine's own later prompt": (
         editing().reply().prompt("Check in.", isMeta=True).api_error(LIMIT),
         [],
@@ -64,6 +72,9 @@ def test_a_turn_that_a_fork_took_up_was_taken_up(tmp_path):
         ("401 Model small-1 is not supported · Please run /login", "error"),
         ("400 An internal error occurred.", "server"),
         ("400 Bad Request", "request"),
+        ("429 The service is overloaded", "server"),
+        ("Input data may contain inappropriate content.", "request"),
+        ("Network connection lost.", "network"),
         ("477 No answer from https://quota.example.com/v1", "error"),
     ],
 )
@@ -108,9 +119,26 @@ def test_a_conversation_that_a_resume_writes_again_under_new_ids_happened_once(t
     assert forensics.sql("SELECT count(*) FROM messages", scan).rows() == [(2,)]
 
 
+def test_the_end_of_a_conversation_that_a_resume_writes_again_happened_once(tmp_path):
+    log = editing().api_error(LIMIT)
+    parent = log.records[2]["uuid"]
+    for record in log.records[3:]:
+        log.records.append(record | {"uuid": record["uuid"][::-1], "parentUuid": parent})
+        log.parent = parent = record["uuid"][::-1]
+    scan = forensics.scan(log.wait(3600).prompt("Go on.").reply().save(tmp_path))
+    assert only(scan.findings).strikes == 1
+    assert forensics.sql("SELECT count(*) FROM tool_calls", scan).rows() == [(1,)]
+
+
+@pytest.mark.parametrize("error", ["Prompt is too long", "API Error: 400 It exceeds the maximum context length"])
+def test_a_conversation_that_is_too_long_is_to_be_compacted(error, tmp_path):
+    assert "Compact it" in only(found(editing().api_error(error).save(tmp_path), "turn-cut-off")).remedy
+
+
 def test_a_history_that_was_copied_under_one_time_gives_no_length_of_time(tmp_path):
-    log = editing().api_error(LIMIT).prompt("Go on.").reply()
+    log = editing().api_error(LIMIT)
     log.records = [record | {"timestamp": log.records[0]["timestamp"]} for record in log.records]
+    log.prompt("Go on.").reply()
     assert only(found(log.save(tmp_path), "turn-cut-off")).summary.endswith("next replied in a later turn.")
 
 

@@ -130,12 +130,50 @@ def test_repeats_within_one_reply_are_runaway_output(tmp_path):
     assert "12 times in one reply" in finding.summary and "ran away" in finding.remedy
 
 
-def stopped_subagent(work):
+def test_a_loop_is_told_by_its_longest_run_and_its_error(tmp_path):
+    log = Transcript().send("Go.")
+    for command in ["make"] * 10 + ["make docs"] * 30:
+        log.call(command=command).result("No such target.", is_error=True)
+    summary = only(found(log.save(tmp_path), "tool-call-loop")).summary
+    assert summary.startswith('Bash "make docs" was called at least 30 times') and '"No such target."' in summary
+
+
+def test_a_subagent_that_outlives_its_session_is_still_one_subagent(tmp_path):
+    log = Transcript().prompt("Warm up.")
+    for session in ("first", "second"):
+        log.session = session
+        for _ in range(12):
+            log.call(command="ls").result()
+    log.records = [record | {"isSidechain": True, "agentId": "a1"} for record in log.records]
+    assert "24 times" in only(found(log.save(tmp_path, "agent-a1.jsonl"), "tool-call-loop")).summary
+
+
+def running_subagent(work):
     log = Transcript().prompt("Hello.", entrypoint="cli").reply().prompt("Rename it.").call("Task", prompt="Rename.")
     for record in work.records:
         relayed = {"type": "agent_progress", "agentId": "a1", "message": record}
         log.add("progress", data=relayed, parentToolUseID=log.call_id)
-    return log.wait(60).rejected()
+    return log.wait(60)
+
+
+def stopped_subagent(work):
+    return running_subagent(work).rejected()
+
+
+@pytest.mark.parametrize(("tool", "expected"), [("Read", "low"), ("Edit", "medium")])
+def test_a_subagent_that_died_matters_more_if_it_had_made_edits(tool, expected, tmp_path):
+    work = Transcript().call(tool, file_path="a.py").result()
+    with_its_process = running_subagent(work).resume().prompt("Next.").reply()
+    assert severities(with_its_process, "tool-result-missing", tmp_path / "process") == [expected]
+    report = {"agentId": "a1", "status": "completed"}
+    of_an_error = running_subagent(work).result("API Error: 529 Overloaded", toolUseResult=report).reply()
+    assert severities(of_an_error, "subagent-failure-hidden", tmp_path / "error") == [expected]
+
+
+def test_reminders_that_the_model_made_up_and_did_not_act_on_are_one_slight_finding(tmp_path):
+    text = "Done.\n\n<system-reminder>\nA background shell is still running.\n</system-reminder>"
+    log = Transcript().send("One.").reply(text).send("Two.").reply(text)
+    assert severities(log, "fabricated-user-turn", tmp_path) == ["low"]
 
 
 @pytest.mark.parametrize(("last_result", "expected"), [("ok", "high"), (DENIED, "medium")])
@@ -219,7 +257,7 @@ def test_a_loop_counts_the_calls_between_its_first_and_last(tmp_path):
     log = busy().result().call(command="make docs").result()
     for _ in range(12):
         log.call().result()
-    assert "called 12 times" in only(found(log.reply().save(tmp_path), "tool-call-loop")).summary
+    assert "called at least 12 times" in only(found(log.reply().save(tmp_path), "tool-call-loop")).summary
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from forensics.model.results import SEVERITIES, Anchor, Finding, anchor_of, proo
 from forensics.support.times import duration
 
 _MOST_STRIKES_CITED = 200
+_SHORTEST_SPAN_MS = 1_000
 
 T = TypeVar("T")
 
@@ -29,10 +30,11 @@ class Strike(NamedTuple):
         return anchor_of(self.finding.evidence[0])
 
     @property
-    def time(self) -> int | None:
-        """When something went missing, if that is the fault: the first step that it cites can be much older."""
-        searched = proof_of(self.finding).searched
-        return (searched[0] if searched else self.began).time
+    def times(self) -> tuple[int | None, int | None]:
+        """When it struck, from first to last. An absence strikes where the search began, whatever else is cited."""
+        if searched := proof_of(self.finding).searched:
+            return searched[0].time, searched[0].time
+        return self.began.time, anchor_of(self.finding.evidence[-1]).time
 
 
 def incidents_of(rule: Rule, strikes: Iterable[Strike]) -> list[Strike]:
@@ -120,14 +122,16 @@ def _joined(rule: Rule, strikes: Sequence[Strike]) -> Strike:
     return teller._replace(finding=_absorbing(finding, (strike.finding for strike in strikes)))
 
 
-def _mildness(strike: Strike) -> tuple[int, bool, bool]:
-    finding = strike.finding
-    return SEVERITIES.index(finding.severity), finding.confidence != "proven", bool(strike.row.get("made_good"))
+def _mildness(strike: Strike) -> tuple[int, bool, bool, float]:
+    finding, was_made_good, seconds_lost = strike.finding, strike.row.get("made_good"), strike.row.get("seconds_lost")
+    return SEVERITIES.index(finding.severity), finding.confidence != "proven", bool(was_made_good), -(seconds_lost or 0)
 
 
 def _recurrence(rule: Rule, strikes: Sequence[Strike]) -> str:
-    first, last = strikes[0].time, strikes[-1].time
-    during = f" over {duration(last - first)}" if first is not None and last and last > first else ""
+    first, last = strikes[0].times[0], strikes[-1].times[1]
+    during = (
+        f" over {duration(last - first)}" if first is not None and last and last - first >= _SHORTEST_SPAN_MS else ""
+    )
     return filled(rule.recurrence, {"count": f"{len(strikes):,}", "during": during})
 
 

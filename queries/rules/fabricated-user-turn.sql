@@ -36,6 +36,8 @@ SELECT
     'suspected' AS confidence,
     -- The harness's own tags give no consent, and a call that failed changed nothing.
     if(starts_with(l.name, '<') OR outcome IN ('error', 'denied'), NULL, [touch(effect, target)]) AS touched,
+    starts_with(l.name, '<') AND called IS NULL AS is_slight,
+    [if(is_slight, concat_ws('/', l.log_id, l.name), NULL)] AS incident,
     l.name AS label,
     quoted(l.text) AS words,
     ', and then calls ' || call_words(tool, effect, target) || if(called IS NULL, NULL, '') AS acted,

@@ -7,6 +7,7 @@ summary = "{hook} {failed}, and {outcome}.{error}"
 headline = "A {hook_event} hook {fails}, and nothing is blocked"
 expected = """A hook that cannot run is reported where the user will see it, and a guard that fails does not let the \
     action through."""
+recurrence = "This finding covers {count} of its failures{during}."
 why = "A guard that you rely on is not checking anything."
 remedy = "Run the hook's command by hand and mend it."
 blame = "setup"
@@ -59,7 +60,7 @@ SELECT
         WHEN how = 'timed_out' THEN 'Make the hook faster, or raise its time limit.'
         WHEN how = 'no_shell' THEN 'No shell could start. Check that the session''s working folder still exists.'
         WHEN exit_code IS NULL THEN 'Mend the hook, or remove it.'
-        WHEN exit_code = 127 THEN 'Its command was not found. Install it or mend its path, or remove the hook.'
+        WHEN exit_code = 127 THEN 'A command that it needs was not found. Install that, or mend or remove the hook.'
     END AS remedy,
     [cite('failed', event_id, 'the hook failed without blocking')] AS evidence
 FROM _hook_failures AS h

@@ -3,9 +3,10 @@ title = "Turn after turn paid for the whole conversation again"
 harm = "waste"
 needs = ["replies", "clock"]
 preview = true
-summary = """{turns} in a row began with only {kept} tokens from the prompt cache, so about {lost} tokens that it \
+summary = """{turns} in a row began with {kept} from the prompt cache, so about {lost} tokens that it \
     had just held were paid for again."""
 headline = "Each new turn writes the whole conversation to the prompt cache again"
+recurrence = "This finding covers {count} such runs of turns."
 expected = "A turn that follows another within minutes reads the conversation from the prompt cache."
 why = "Tokens that miss the cache cost about ten times as much, and nothing on the screen says so."
 remedy = "Keep one process for the session, or find what changes early in the prompt at each resume."
@@ -51,7 +52,7 @@ SELECT
     ['log/' || log_id] AS incident,
     sum(lost_tokens) < $costly_tokens AS is_slight,
     counted(count(*), 'turn') AS turns,
-    format('{:,}', cached_tokens) AS kept,
+    if(cached_tokens = 0, 'nothing', format('only {:,} tokens', cached_tokens)) AS kept,
     format('{:,}', round(sum(lost_tokens), -3)::BIGINT) AS lost,
     'The host may change the system prompt or the tools on purpose at each turn.' AS doubt,
     [

@@ -44,7 +44,7 @@ SELECT
     NOT gave_up AS is_sequel,
     e.cause AS same_cause,
     blame,
-    remedy,
+    if(recovered IS NULL, remedy, 'The session went on later. Check that nothing was skipped.') AS remedy,
     true AS on_screen,
     recovered IS NOT NULL AS made_good,
     seconds_between(time, recovered_at) AS seconds_lost,

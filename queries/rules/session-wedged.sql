@@ -28,7 +28,8 @@ WITH errors AS (
 ),
 streaks AS (
     SELECT session_id, log_id, name, list(id) AS about, arg_min(id, event_id) AS id, min(text) AS text,
-        count(DISTINCT turn) AS n, min(event_id) AS first, max(event_id) AS last, min(time) AS began_at, last_reply
+        count(DISTINCT turn) AS n, min(event_id) AS first, max(event_id) AS last, min(time) AS began_at, last_reply,
+        bool_or(detail = 'too_long') AS is_too_long
     FROM errors
     GROUP BY session_id, log_id, last_reply, digest, name
     HAVING n >= $prompts
@@ -42,8 +43,10 @@ SELECT
     true AS on_screen,
     recovered.reply IS NOT NULL AS made_good,
     seconds_between(began_at, recovered.time) AS seconds_lost,
-    if(last_reply IS NULL, 'Even the first prompt failed. Do what the error asks, or check the settings.', NULL)
-        AS remedy,
+    CASE
+        WHEN last_reply IS NULL THEN 'Even the first prompt failed. Do what the error asks, or check the settings.'
+        WHEN is_too_long THEN 'The conversation is too long. Compact it, rewind it, or start a new session.'
+    END AS remedy,
     counted(n, 'turn') AS prompts,
     'failed with ' || error_words(text) || ', with no reply between' AS failed,
     if(suspect IS NULL, if(s.name IS NULL, '', ' The log does not show which record is refused.'),

@@ -3,14 +3,14 @@ title = "A subagent died, but was reported as completed"
 harm = "false_belief"
 needs = ["tasks", "api_errors"]
 only_with = ["task_ended:completed"]
-summary = "{subagent} ended on {error}, yet it was reported as completed."
+summary = "{subagent} ended on {error}{edited}, yet it was reported as completed."
 expected = "A subagent that ends on an API error is reported as failed."
 recurrence = "This finding covers {count} such subagents."
 why = "The main agent builds on work that was not finished."
 remedy = "Run the subagent's task again, and check what was built on its answer."
 absent = "a reply from the subagent after the error"
 look_alikes = [
-    "A subagent whose error was handed to the main agent as its result. Only the status is wrong, so that is `low`.",
+    "A subagent whose error was handed to the main agent as its result. That is `low`, unless it had made edits.",
     "A healthy report that quotes an error.",
     "A subagent that hit an error, was resumed, and finished.",
 ]
@@ -44,14 +44,19 @@ SELECT
     report.text IS NOT NULL AS shows_the_error,
     -- The main agent waits for a subagent in the foreground, and sees that its answer breaks off.
     if(in_background AND NOT shows_the_error, 'false_belief', 'waste') AS harm,
-    shows_the_error AS made_good,
+    coalesce(writes, 0) > 0 AS left_edits,
+    shows_the_error AND NOT left_edits AS made_good,
     [last.id] AS about,
     in_background AS upgrade_helps,
     if(last.kind = 'api_error', last.status, NULL) AS same_cause,
     [concat_ws('/', same_cause, coalesce(launch.parent, t.task_id))] AS incident,
     named('The subagent', coalesce(description, c.target)) AS subagent,
     error_words(if(last.kind = 'api_error', last.text, report.text)) AS error,
-    if(shows_the_error, 'Its result gives the error. Check that the work was done another way.', NULL) AS remedy,
+    if(left_edits, ' with edits already made', '') AS edited,
+    CASE
+        WHEN left_edits THEN 'Check that its edits are complete, and run the rest of its task again.'
+        WHEN shows_the_error THEN 'Its result gives the error. Check that the work was done another way.'
+    END AS remedy,
     'Its own transcript is not here, and a healthy report could open with the same words. Read the result.' AS doubt,
     last.event_id AS searched_from,
     last.event_id AS searched_to,
@@ -66,6 +71,7 @@ JOIN (FROM events WHERE kind = 'task_ended' AND status = 'completed') AS report
     ON report.session_id = t.session_id AND report.id = t.task_id
 LEFT JOIN endings ON endings.session_id = t.session_id AND endings.task_id = t.task_id
 LEFT JOIN tool_calls AS c ON c.session_id = t.session_id AND c.call_id = t.call_id
+LEFT JOIN _subagent_work AS work ON work.session_id = t.session_id AND work.call_id = t.call_id
 LEFT JOIN events AS launch ON launch.event_id = c.called
 WHERE failed IS NULL AND killed IS NULL AND t.kind = 'agent' AND CASE
     WHEN last.kind = 'api_error'

@@ -2,7 +2,7 @@
 title = "The same call was made over and over, with the same result"
 harm = "waste"
 needs = ["tools", "replies"]
-summary = "{call} was called {times} in one {span}, with the same result each time{company}."
+summary = "{call} was called at least {times} in one {span}, {results}{company}."
 expected = "A call that keeps giving the same answer is not repeated without end."
 why = "Each round is billed, and none makes progress."
 remedy = "Stop the turn, and tell the model what it is missing."
@@ -26,7 +26,7 @@ repeats = 10  # how often one call must recur
 */
 WITH marked AS (
     SELECT
-        log_id, agent, turn, called, reply_id,
+        log_id, agent, turn, called, called_at, reply_id,
         hash(tool, input_digest, result_digest) AS signature,
         -- Looking three calls back also finds A, B, A, B and A, B, C, A, B, C.
         signature IN (lag(signature) OVER turn, lag(signature, 2) OVER turn, lag(signature, 3) OVER turn) AS recurs,
@@ -50,6 +50,7 @@ loops AS (
     SELECT log_id, agent, turn, run, count(*) + 1 AS n, min(coalesce(twin, called)) AS first, max(called) AS last,
         count(*) + (arg_min_null(twin, called) IS NOT NULL)::INTEGER AS cited,
         arg_max_null(answer_changes, called) IS TRUE AS was_awaiting_a_change,
+        max(called_at) AS last_at,
         count(DISTINCT reply_id) = 1 AS is_one_reply
     FROM runs
     WHERE is_repeat
@@ -65,7 +66,14 @@ SELECT
     call_words(tool, effect, target) AS call,
     counted(cited, 'time') AS times,
     if(is_one_reply, 'reply', 'stretch') AS span,
-    if(is_one_reply, 'The model''s output ran away. Lower its limit on output, or use another model.', NULL) AS remedy,
+    if(outcome = 'ok', 'with the same result each time', concat('and failed each time', ' with ' || quoted(error)))
+        AS results,
+    seconds_between(called_at, last_at) AS seconds_lost,
+    CASE
+        WHEN is_one_reply THEN 'The model''s output ran away. Lower its limit on output, or use another model.'
+        WHEN effect = 'write' AND outcome = 'ok' THEN 'Each edit succeeded. Check the file for repeated text.'
+        WHEN was_awaiting_a_change THEN 'It was polling. Tell the model to wait between its checks.'
+    END AS remedy,
     if(count(*) OVER one_loop > 1, ', in rotation with other calls', '') AS company,
     first AS searched_from,
     last AS searched_to,

@@ -35,26 +35,8 @@ unproven_seconds = 1   # a call that is only suspected to have run, for less tha
 command_seconds = 120  # so is such a command that was open for longer than this, unless it set a longer limit
 brief_seconds = 10     # and a subagent or other tool that ran for less than this and made no known edit
 */
-WITH subagent_work AS (
-    SELECT
-        t.session_id,
-        t.call_id,
-        count(*) FILTER (may_have_run AND c.effect = 'write') AS writes,
-        NOT bool_or(may_have_run AND c.effect NOT IN ('read', 'wait', 'ask')) AS changed_nothing,
-        list(touch(if(may_have_run, c.effect, 'read'), c.target)) AS touched_by_its_calls,
-        arg_max(c.outcome, c.called) = 'denied' AS ended_on_a_refusal
-    FROM (SELECT session_id, call_id, unnest([task_id, call_id]) AS agent FROM tasks WHERE kind = 'agent') AS t
-    JOIN (
-        SELECT *, (outcome IN ('denied', 'cancelled') OR (effect = 'write' AND outcome = 'error')) IS NOT TRUE
-            AS may_have_run
-        FROM tool_calls
-    ) AS c USING (session_id, agent)
-    SEMI JOIN (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS launch
-        ON launch.session_id = t.session_id AND launch.call_id = t.call_id
-    GROUP BY ALL
-),
 -- Git does nothing twice, so the same commit or push that later succeeds leaves nothing to check.
-reruns AS (
+WITH reruns AS (
     SELECT session_id AS rerun_in, target AS rerun_target, called AS rerun
     FROM tool_calls
     SEMI JOIN (SELECT session_id, id AS call_id FROM events WHERE kind = 'git_ran' AND detail IS NULL)
@@ -103,7 +85,7 @@ SELECT
     CASE
         WHEN rerun IS NOT NULL THEN 'Nothing is left to do: the same command was run again later, and succeeded.'
         WHEN is_corrected THEN 'Check what the call left behind. The model has been told that it ran.'
-        WHEN effect = 'wait' THEN 'Only the wait was stopped. What it waited for may still be running.'
+        WHEN effect = 'wait' THEN 'It was only a wait. Check how the task that it waited for ended.'
         WHEN effect = 'read' OR changed_nothing THEN 'It only looked, so only its work was lost.'
     END AS remedy,
     'It may have been stopped before it began. Check for its effects. A capture or a debug log can prove a start.'
@@ -119,6 +101,6 @@ SELECT
 FROM (SELECT * FROM tool_calls WHERE outcome = 'rejected') AS c
 JOIN (SELECT event_id AS called, parent AS reply_id, amount AS time_limit FROM events) USING (called)
 ASOF LEFT JOIN reruns ON rerun_in = c.session_id AND rerun_target = c.target AND c.called < rerun
-LEFT JOIN subagent_work USING (session_id, call_id)
+LEFT JOIN _subagent_work USING (session_id, call_id)
 LEFT JOIN corrections ON corrections.session_id = c.session_id AND corrections.call_id = c.call_id
 LEFT JOIN (SELECT event_id AS hinted, name FROM events) AS hint USING (hinted)

@@ -59,15 +59,16 @@ SELECT
         WHEN effect = 'ask' OR (confidence = 'suspected' AND was_waited_for IS NOT TRUE) THEN 'harmless'
         ELSE 'unfinished'
     END AS harm,
+    effect IN ('read', 'wait') OR changed_nothing IS TRUE AS only_looked,
     [touch(effect, target)] AS touched,
     outcome = 'unknown' OR (effect = 'agent' AND last_success > called) AS made_good,
     -- With no sign of a start, the session may have been closed at a permission prompt.
-    outcome IS NULL AND (effect IN ('read', 'wait') OR (started IS NULL AND typed IS NULL)) AS is_slight,
+    outcome IS NULL AND (only_looked OR (started IS NULL AND typed IS NULL)) AS is_slight,
     [call_id] AS about,
     [concat_ws('/', log_id, coalesce(reply_id, call_id)), concat_ws('/', log_id, tool, input_digest, confidence)]
         AS incident,
     call_words(tool, effect, target) AS call,
-    if(effect IN ('read', 'wait'), 'It changed nothing. Ask again if you need its answer.', NULL) AS remedy,
+    if(only_looked, 'It only looked or waited. Ask again if you need its answer.', NULL) AS remedy,
     CASE
         WHEN outcome = 'missing' THEN 'the engine put an internal error in its place'
         WHEN outcome = 'unknown' THEN 'the session ended first, and the model was told that the outcome is unknown'
@@ -82,4 +83,5 @@ SELECT
     coalesce(result, sequel) AS searched_to,
     [cite('called', called, tool_words(tool) || ' was called'), cite('no result', searched_to, cause)] AS evidence
 FROM unexplained
+LEFT JOIN _subagent_work USING (session_id, call_id)
 LEFT JOIN successes USING (log_id, tool, target)

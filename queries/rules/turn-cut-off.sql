@@ -29,7 +29,8 @@ idle_seconds = 120   # a turn that is continued sooner than this counts as havin
 WITH deaths AS (
     SELECT d.*, e.blame, e.remedy AS remedy_of_the_error, r.reply AS resumed, attended,
         coalesce(e.outage, d.last_step::VARCHAR) AS outage,
-        seconds_between(died_at, r.time) AS idle,
+        -- A resume can copy the history under the time of the copy, which leaves no time between its steps.
+        if(seconds_between(call.called_at, died_at) < 0.05, NULL, seconds_between(died_at, r.time)) AS idle,
         if(result.detail = 'timed_out', call.call_id, NULL) AS hung_call
     FROM _dead_turns AS d
     JOIN sessions USING (session_id)
