@@ -64,7 +64,9 @@ class Conversation:
             self._stop = replace(place, time=self._stop.time)  # so that the calls come ahead of the Stop
 
     def user(self, place: Place, message: Json) -> None:
-        content = message.get("displayContent") or message.get("content")
+        content = message.get("content")
+        if not prose(content).startswith(wording.GO_ON):  # which is displayed as the prompt that it continues
+            content = message.get("displayContent") or content
         parts = [{"text": content}] if type(content) is str else mappings(content)
         responses = [mapping(part["functionResponse"]) for part in parts if "functionResponse" in part]
         for response in responses:
