@@ -131,6 +131,52 @@ def test_openclaws_fallback_to_another_model_is_a_retry(text, time, endings, tmp
     assert len(events_in(path, "api_retry")) == 2 - len(endings)
 
 
+@pytest.mark.parametrize("has_aborted_reply", [False, True])
+def test_openclaws_fallback_after_a_time_out_is_a_retry(has_aborted_reply, tmp_path):
+    *head, prompt, aborted, _, _, again, reply = records_of("openclaw-scheduler")
+    timed_out = {"type": "custom", "id": "e1", "parentId": prompt["id"], "timestamp": aborted["timestamp"]}
+    timed_out |= {"customType": "openclaw:prompt-error", "data": {"error": "LLM idle timeout (120s)"}}
+    aborted["message"] |= {"content": "", "stopReason": "aborted"}
+    again["timestamp"], again["message"]["content"] = "2026-06-01T09:00:09.000Z", prompt["message"]["content"]
+    path = write(tmp_path / "session.jsonl", [*head, prompt, timed_out, *[aborted] * has_aborted_reply, again, reply])
+    assert [end.status for end in events_in(path, "turn_ended")] == ["completed"]
+    assert only(events_in(path, "api_retry")).text == "LLM idle timeout (120s)"
+
+
+def test_time_outs_with_no_reply_between_are_one_finding_however_far_apart(tmp_path):
+    *head, prompt = records_of("openclaw-scheduler")[:5]
+    timed_out = {"type": "custom", "customType": "openclaw:prompt-error", "data": {"error": "LLM idle timeout (120s)"}}
+    for hour in (10, 12, 14):
+        head.append(prompt | {"id": f"p{hour}", "timestamp": f"2026-06-01T{hour}:00:00Z"})
+        head[-1]["message"] = {"role": "user", "content": "[cron:1] Report."}
+        head.append(timed_out | {"id": f"e{hour}", "parentId": f"p{hour}", "timestamp": f"2026-06-01T{hour}:02:00Z"})
+    assert only(forensics.scan(write(tmp_path / "session.jsonl", head)).findings).strikes == 3
+
+
+def test_openclaws_placeholder_for_no_content_is_no_reply(tmp_path):
+    *head, aborted = records_of("openclaw-scheduler")[:6]
+    placeholder = {"type": "text", "text": "[assistant turn failed before producing content]"}
+    aborted["message"] |= {"content": [placeholder], "stopReason": "aborted"}
+    assert events_in(write(tmp_path / "session.jsonl", [*head, aborted]), "reply") == []
+
+
+def test_a_call_that_openclaw_removed_from_a_reply_is_known_by_its_result(tmp_path):
+    *head, emptied, result, _, _, reply = records_of("openclaw-scheduler")
+    emptied["message"] |= {"content": [{"type": "thinking", "thinking": ""}], "stopReason": "toolUse"}
+    result["message"] = {"role": "toolResult", "toolCallId": "c1", "toolName": "browse", "isError": True}
+    path = write(tmp_path / "session.jsonl", [*head, emptied, result, result | {"id": "again"}, reply])
+    assert [(call.id, call.name) for call in events_in(path, "tool_called")] == [("c1", "browse"), ("c1#2", "browse")]
+    assert [(end.status, end.name) for end in events_in(path, "turn_ended")] == [("completed", None)]
+
+
+def test_geminis_own_prompt_to_continue_is_no_persons_whatever_it_displays(tmp_path):
+    chat = json.loads(only(list((CASES / "gemini-gets-past-malformed-call").rglob("*.json"))).read_bytes())
+    own = only([record for record in chat["messages"] if "Please continue." in str(record.get("content"))])
+    own |= {"content": [{"text": "System: Please continue."}], "displayContent": [{"text": "Add the chart."}]}
+    path = write(tmp_path / "chat.jsonl", [chat])
+    assert [end.status for end in events_in(path, "turn_ended")] == ["completed"]
+
+
 def test_the_error_of_a_codex_mcp_tool_is_its_text_and_not_its_json(tmp_path):
     meta = records_of("codex-tokens")[0]
     output = 'Wall time: 1 seconds\nOutput:\n[{"type":"text","text":"No such page."}]'
@@ -159,6 +205,8 @@ OPENCLAW_PROMPTS = {
     f"{SENDER}[Mon 2026-06-01 09:33 UTC] Add milk.": "Add milk.",
     "System: [2026-06-01 09:30:00 UTC] Gateway connected.\n\n[Chat Ana +1m 2026-06-01 09:33 UTC] Add milk.\n"
     "[message_id: 17]": "Add milk.",
+    "[Chat Ana 2026-06-01T09:33Z] Add milk.": "Add milk.",
+    "[Queued announce messages while agent was busy]\n\n---\nQueued #1\nIt is done.": None,
     "[urgent] Add milk.": "[urgent] Add milk.",
     f"{SENDER}Water the plants.\nCurrent time: Monday, June 1st, 2026": None,
     '[Mon 2026-06-01 09:33 UTC] A subagent task "Shop" just completed successfully.': None,

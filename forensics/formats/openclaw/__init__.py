@@ -30,7 +30,7 @@ PROGRAM = Program(
     readers=_readers,
     allow_list=_allow_list,
     homes=_homes,
-    advice={"tool-result-missing": "A command that restarts OpenClaw's gateway also ends the turn that ran it."},
+    advice={"tool-result-missing": "If it restarted OpenClaw's gateway, that is what ended the turn."},
     bug_forms=Path(__file__).with_name("bug_forms.toml"),
     repositories=("https://github.com/openclaw/",),
 )

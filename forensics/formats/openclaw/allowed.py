@@ -8,6 +8,7 @@ ALLOW_LIST = AllowList(
     keys=words("customType data details error ok provider status"),
     value_paths=["message.details.exitCode"],
     words={*dialect.TOOLS.effects, *dialect.FAILED, *dialect.ABORTS, dialect.MODEL_SNAPSHOT, dialect.PROMPT_ERROR},
+    phrases=[dialect.NO_CONTENT],
     error_phrases=dialect.TIME_OUTS,
     own_messages=(*prompts.OWN_PROMPTS, prompts.CLOCK_LINE),
     message_patterns=[r"^System(?: \(untrusted\))?:"],

@@ -8,6 +8,8 @@ NAME = "openclaw"
 MODEL_SNAPSHOT, PROMPT_ERROR = "model-snapshot", "openclaw:prompt-error"
 ENDED_AFTER_A_RETRY = "It ended at the first reply after a retry, with a call still open."
 """Some releases stop listening to a run there. The call still runs, and its result is never stored."""
+NO_CONTENT = "[assistant turn failed before producing content]"
+"""It stores this as the text of a reply that had none."""
 FAILED = ("error", "failed", "forbidden", "timeout")
 ABORTS, TIME_OUTS = ("aborted", "This operation was aborted"), ("timed out", "idle timeout")
 TOOLS = Toolbox(
@@ -22,7 +24,7 @@ TOOLS = Toolbox(
     agent="sessions_spawn",
     wait="process sessions_yield",
 )
-_MINUTE_MS, _TIMER_SLACK_MS = 60_000, 2_000
+_MINUTE_MS, _TIMER_SLACK_MS, _SLOWEST_FALLBACK_MS = 60_000, 2_000, 10_000
 
 
 def is_own_entry(entry: Json) -> bool:
@@ -31,8 +33,8 @@ def is_own_entry(entry: Json) -> bool:
 
 
 def is_fallback(text: str, prompt: str | None, since_failure_ms: int) -> bool:
-    """When a model fails, it at once asks the next one, with the same prompt or with words of its own."""
-    return 0 <= since_failure_ms <= _TIMER_SLACK_MS and (text == prompt or text.startswith(FALLBACK_PROMPT))
+    """When a model fails or times out, it asks the next one, with the same prompt or with words of its own."""
+    return 0 <= since_failure_ms <= _SLOWEST_FALLBACK_MS and (text == prompt or text.startswith(FALLBACK_PROMPT))
 
 
 def is_own_reply(message: Json) -> bool:
@@ -55,5 +57,5 @@ def time_limit_reached(error: str, running_ms: int | None) -> tuple[str, bool] |
         return error, True
     minutes = round((running_ms or 0) / _MINUTE_MS)
     if error in ABORTS and minutes and abs((running_ms or 0) - minutes * _MINUTE_MS) <= _TIMER_SLACK_MS:
-        return f"It was aborted at a time limit of {minutes * 60} s.", False
+        return f"It was aborted {minutes} min after its prompt, as by a time limit.", False
     return None

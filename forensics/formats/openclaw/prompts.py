@@ -16,7 +16,7 @@ OWN_PROMPTS = (
     *("[cron:", "Read HEARTBEAT.md", "[OpenClaw heartbeat poll]", "[Subagent Context]", "Pre-compaction memory flush"),
     *("A new session was started via /new", "A scheduled reminder has been triggered"),
     *("An async command you ran earlier has completed", "[System Message]", "OpenClaw runtime context (internal)"),
-    *('A subagent task "', 'A background task "', 'A cron job "'),
+    *('A subagent task "', 'A background task "', 'A cron job "', "[Queued announce messages"),
 )
 CLOCK_LINE = "Current time: "
 """It adds such a line to a heartbeat and to a scheduled prompt, whose words the owner can change."""
@@ -26,7 +26,7 @@ _OWN_PROMPT = re.compile(rf"{_EVENTS}*(?:\[[^\]\n]*\] )?(?:{'|'.join(map(re.esca
 _WRAPPING = re.compile(
     rf"(?:{_EVENTS}|[^\n]{{1,60}} \(untrusted[^\n)]*\):\n```json\n(?:(?!```)[^\n]*\n)*+```\n+"
     r"|\[Queued messages while agent was busy\]\n+---\nQueued #1[^\n]*\n|\[message_id: [^\]\n]*\]\n"
-    r"|\[[^\]\n]{0,200}\d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] )*+"
+    r"|\[[^\]\n]{0,200}\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,20}\] )*+"
 )
 _MESSAGE_ID = re.compile(r"\n\[message_id: [^\]\n]*\]\Z")
 

@@ -145,6 +145,7 @@ class SessionReader(Reader):
                 self._unknown_block(thread, place, block)
         if role == "user":
             if self._is_fallback(thread, place, message):
+                thread.try_again()
                 self._prompted = place.time
             else:
                 self._user(thread, place, message, follows_on)
@@ -156,7 +157,7 @@ class SessionReader(Reader):
             if turn is None:
                 turn = thread.begin_turn(place, id_of(message, place)).turn  # an extension began it
             thread.assistant(place, message)
-            if not (thread.open_calls or thread.failure):
+            if not (thread.open_calls or thread.failure or message.get("stopReason") == "toolUse"):
                 thread.end_turn(place)
         elif role == "toolResult":
             thread.tool_result(place, message)
@@ -169,7 +170,7 @@ class SessionReader(Reader):
         self._steps.append(_Step(place.time or 0, turn, next(iter(thread.open_calls), None), role == "toolResult"))
 
     def _is_fallback(self, thread: Thread, place: Place, message: Json) -> bool:
-        failed_at = thread.failure.place.time if thread.failure and not thread.halt else None
+        failed_at = thread.failed_at
         if thread.log.engine != openclaw.NAME or failed_at is None or place.time is None:
             return False
         return openclaw.is_fallback(prose(message.get("content")), self._prompt, place.time - failed_at)

@@ -77,12 +77,14 @@ class Thread:
         self._call_ids = ReusedIds()
         """Some providers reuse them, even within one reply."""
         self._retries: list[Event] = []
+        self._halted_end: Event | None = None
+        self._reply_has_calls = False
         self._unread: list[tuple[Message, Place | None, Pairing, str]] = []
         self._was_stopped = self._is_silent = self._has_just_spoken = False
 
     def begin_turn(self, place: Place, turn_id: str | None) -> Event:
         self.was_aborted = self._was_stopped = self._is_silent = self._has_just_spoken = False
-        self._retries, self.halt = [], None
+        self._retries, self.halt, self._halted_end = [], None, None
         self.open_calls.clear()
         return self.log.begin_turn(place, turn_id)
 
@@ -94,7 +96,8 @@ class Thread:
             status = _HTTP_STATUS.match(failure.text)
             add_api_error(log, failure.place, failure.id, failure.text, int(status[0]) if status else None)
         if log.turn is not None and self.halt:
-            halt_turn(log, place, self.halt.reason).pairing = None if self.halt.is_stated else "guess"
+            self._halted_end = halt_turn(log, place, self.halt.reason)
+            self._halted_end.pairing = None if self.halt.is_stated else "guess"
         elif log.turn is not None:
             outcome = "aborted" if self._was_stopped else "failed" if failure else "completed"
             name = "unanswered" if self._is_silent and outcome == "completed" else None
@@ -118,6 +121,23 @@ class Thread:
         elif log.turn is not None:
             self.halt = halt
 
+    @property
+    def failed_at(self) -> int | None:
+        """When the turn's latest attempt ended on an error or at the harness's hand, if it did."""
+        ending = self.halt or self.failure or self._halted_end
+        return ending.place.time if ending else None
+
+    def try_again(self) -> None:
+        """The harness asks anew by itself, so the turn that it halted goes on."""
+        if self.halt:
+            self.end_turn(self.halt.place)
+        if ended := self._halted_end:
+            self.log.turn = ended.turn
+            ended.kind, ended.amount = "api_retry", len(self._retries) + 1
+            ended.status = ended.name = ended.pairing = None
+            self._retries.append(ended)
+            self._halted_end, self.was_aborted, self._was_stopped = None, False, False
+
     def written(self, place: Place, message: Message, pairing: Pairing, stored_id: str) -> None:
         """The message has joined the history, where it is safe from the end of the process."""
         if message.arrival.turn is None:
@@ -128,6 +148,7 @@ class Thread:
 
     def assistant(self, place: Place, message: Json) -> None:
         log, reply_id, blocks = self.log, id_of(message, place), mappings(message.get("content"))
+        blocks = [block for block in blocks if block.get("text") != openclaw.NO_CONTENT]
         error = string(message.get("errorMessage")) or ""
         is_stopped = message.get("stopReason") == "aborted" or error.startswith(REQUEST_STOPPED)
         self.open_calls.clear()
@@ -149,6 +170,7 @@ class Thread:
             for block in blocks:
                 if block.get("type") == "toolCall" and (call_id := string(block.get("id"))):
                     self._call(place, call_id, block, reply_id)
+            self._reply_has_calls = bool(self.open_calls)
             # Text that came with the last call counts as an answer.
             self._is_silent = not (reply.text or self.open_calls or self._has_just_spoken)
             self._has_just_spoken = bool(reply.text)
@@ -156,6 +178,8 @@ class Thread:
     def tool_result(self, place: Place, message: Json) -> None:
         if not (call_id := string(message.get("toolCallId"))):
             return
+        if self.log.engine == openclaw.NAME and (call_id not in self._call_ids or not self._reply_has_calls):
+            self._removed_call(place, call_id, string(message.get("toolName")))
         call_id = self.call_meant_by(call_id)
         call, details = self.open_calls.pop(call_id, None), mapping(message.get("details"))
         output, outcome, exit_code = prose(message.get("content")), "ok", number(details.get("exitCode"))
@@ -186,6 +210,11 @@ class Thread:
         if (latest := self._call_ids.latest(call_id)) == call_id:
             return call_id
         return next((id for id in self.open_calls if id.partition("#")[0] == call_id), latest)
+
+    def _removed_call(self, place: Place, call_id: str, tool: str | None) -> None:
+        """OpenClaw takes a call to a tool that does not exist out of the reply, and stores only its result."""
+        call = self.tools.add_call(self.log, place, self._call_ids.new(call_id), tool, {}, None)
+        call.digest = digest(call_id)  # two inputs that are not shown must not be taken as equal
 
     def _nested_call(self, place: Place, nested: Json, caller: Event | None) -> None:
         """A call that a script made. Its caller's result lists it, without its output."""
