@@ -135,6 +135,15 @@ def test_a_conversation_that_is_too_long_is_to_be_compacted(error, tmp_path):
     assert "Compact it" in only(found(editing().api_error(error).save(tmp_path), "turn-cut-off")).remedy
 
 
+@pytest.mark.parametrize("was_compacted", [False, True])
+def test_an_image_that_a_compaction_removed_did_not_wedge_the_session(was_compacted, tmp_path):
+    log = Transcript().prompt([{"type": "image", "source": {"data": "AAAA"}}]).reply()
+    log = log.compact() if was_compacted else log
+    for _ in range(3):
+        log.prompt("Go on.").api_error("API Error: 400 Could not process image")
+    assert ("likely cause" in only(found(log.save(tmp_path), "session-wedged")).summary) != was_compacted
+
+
 def test_a_history_that_was_copied_under_one_time_gives_no_length_of_time(tmp_path):
     log = editing().api_error(LIMIT)
     log.records = [record | {"timestamp": log.records[0]["timestamp"]} for record in log.records]

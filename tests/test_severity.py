@@ -22,6 +22,7 @@ STOPPED = {
     "cd web && pnpm --filter app test:unit": "low",
     "CI=1 uv run pytest tests/test_migrate.py -k 'deploy; push'": "low",
     "cargo build --release": "low",
+    "cargo test-sbf -p ledger": "low",
     "gh api repos/acme/app/readme | base64 -d": "low",
     "gh api repos/acme/app/issues -f title=Crash": "medium",
     "Get-ChildItem -Recurse | Select-Object -First 5": "low",

@@ -2,7 +2,7 @@
 title = "A prompt got no answer"
 harm = "unfinished"
 needs = ["replies", "api_errors"]
-summary = "{prompt} got no reply, no error and no Stop. {sequel}."
+summary = "{prompt} got no reply, and no error or Stop ended its turn. {sequel}."
 headline = "A prompt gets no reply and no error"
 recurrence = "This finding covers {count} such prompts{during}."
 expected = "Every prompt ends in a reply, an error or a Stop."

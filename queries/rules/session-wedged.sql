@@ -34,12 +34,18 @@ streaks AS (
     GROUP BY session_id, log_id, last_reply, digest, name
     HAVING n >= $prompts
 ),
-suspects AS (SELECT log_id, name, event_id AS suspect FROM events WHERE kind = 'suspect_content')
+suspects AS (
+    SELECT c.log_id, c.name, c.event_id AS suspect, summary.event_id AS compacted
+    FROM (FROM events WHERE kind = 'suspect_content') AS c
+    ASOF LEFT JOIN (FROM events WHERE kind = 'compaction' AND status IS DISTINCT FROM 'partial') AS summary
+        ON summary.log_id = c.log_id AND c.event_id < summary.event_id
+)
 SELECT
     session_id,
     own_id(session_id, id) AS subject,
     'proven' AS confidence,
     about,
+    if(compacted < first, NULL, suspect) AS poisoned,
     true AS on_screen,
     recovered.reply IS NOT NULL AS made_good,
     seconds_between(began_at, recovered.time) AS seconds_lost,
@@ -49,12 +55,12 @@ SELECT
     END AS remedy,
     counted(n, 'turn') AS prompts,
     'failed with ' || error_words(text) || ', with no reply between' AS failed,
-    if(suspect IS NULL, if(s.name IS NULL, '', ' The log does not show which record is refused.'),
+    if(poisoned IS NULL, if(s.name IS NULL, '', ' The log does not show which record is refused.'),
         ' The likely cause is the ' || replace(s.name, '_', ' ') || ' cited first.') AS poison,
     first AS searched_from,
     last AS searched_to,
     [
-        cite('poison', suspect, 'the last record before the errors to hold what they complain of'),
+        cite('poison', poisoned, 'the last record before the errors to hold what they complain of'),
         cite('last reply', last_reply, 'the last real reply'),
         cite('first error', first, 'the request was refused'),
         cite('last error', last, 'and still is, ' || counted(n - 1, 'turn') || ' later')

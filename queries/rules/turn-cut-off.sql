@@ -28,7 +28,7 @@ idle_seconds = 120   # a turn that is continued sooner than this counts as havin
 */
 WITH deaths AS (
     SELECT d.*, e.blame, e.remedy AS remedy_of_the_error, r.reply AS resumed, attended,
-        coalesce(e.outage, d.last_step::VARCHAR) AS outage,
+        concat_ws('/', d.log_id, d.agent, d.cause = 'silence', 'until', r.reply) AS outage,
         -- A resume can copy the history under the time of the copy, which leaves no time between its steps.
         if(seconds_between(call.called_at, died_at) < 0.05, NULL, seconds_between(died_at, r.time)) AS idle,
         if(result.detail = 'timed_out', call.call_id, NULL) AS hung_call
@@ -65,6 +65,7 @@ SELECT
     END AS cause_in_words,
     if(agent IS NULL, 'The turn', 'A subagent''s turn') || CASE
         WHEN cause = 'silence' THEN ' ended with no reply'
+        WHEN cause = 'halted' AND NOT is_recorded THEN ' seems to have been cut off by the harness'
         WHEN cause = 'halted' THEN concat(' was cut off by the harness', ' (' || quoted(error) || ')')
         WHEN error IS NULL THEN ' was cut off by ' || cause_in_words
         ELSE ' was cut off by ' || error_words(error)

@@ -35,7 +35,7 @@ _BUILDS = re.compile(
     rf"(?:{STAND_INS['rebuildable']}|tsc"
     r"|eslint|ruff check|mypy|pyright|golangci-lint|xcodebuild|cmake|ninja|docker(?: compose)? build|make(?=\s*$| -j)"
     r"|(?:npm|pnpm|yarn|bun|deno|cargo|go|dotnet|swift|mix|mvnw?|gradlew?|make|just|mise|task|turbo|nx|bazel|flutter"
-    r"|next|vite|zig)(?: +(?:run|-\S+(?: [^\s-]\S*)??))* +(?:build|check|lint|clippy|vet|compile|bench"
+    r"|next|vite|zig)(?: +(?:run|-\S+(?: [^\s-]\S*)??))* +(?:build|test|check|lint|clippy|vet|compile|bench"
     r"|type-?check|analyze|assemble|verify)[\w:-]*)(?:\s|$)"
 )
 _LASTS = re.compile(

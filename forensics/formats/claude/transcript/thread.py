@@ -21,7 +21,7 @@ from forensics.model.places import Place
 from forensics.model.values import Json, digest, mapping, mappings, moment, number, prose, release, string
 
 _FIRST_TO_LOG_THE_QUEUE = (2, 0, 37)
-_SAME_INSTANT_MS = 100
+_SAME_INSTANT_MS = 500
 _STEPS_OF_A_TURN = ("turn_started", "reply", "tool_called", "interrupt_noted")
 
 
@@ -294,7 +294,7 @@ class Thread:
 
     def _interrupted(self, place: Place, record: Json) -> None:
         self.turn.aborted = self._is_idle = True
-        self._forget_error_caused_by_stop(place)
+        self._notice_stopped_retry(place)
         if record.get("interruptedByShutdown") is True:
             self.log.add(place, "process_closed")
             self.queue.process_exits(place)
@@ -307,12 +307,11 @@ class Thread:
         if self._latest_answered_turn < self._newest_turn.number and not self._newest_turn.aborted:
             self.enter(self._newest_turn)
 
-    def _forget_error_caused_by_stop(self, stop: Place) -> None:
-        """In 1.0 a request that a Stop aborts can be recorded as one that timed out."""
+    def _notice_stopped_retry(self, stop: Place) -> None:
+        """1.0 logs no retries. When a Stop ends them, it writes the latest error as if that had ended the turn."""
         last = self.log.events[-1] if self.log.events else None
-        is_network_error = last is not None and last.kind == "api_error" and last.status == "network"
-        if last and is_network_error and 0 <= (stop.time or 0) - (last.place.time or 0) <= _SAME_INSTANT_MS:
-            self.log.events.pop()
+        if last and last.kind == "api_error" and 0 <= (stop.time or 0) - (last.place.time or 0) <= _SAME_INSTANT_MS:
+            last.kind, last.status, last.amount = "api_retry", None, None
 
     def _command(self, place: Place, text: str) -> None:
         if text.startswith(markers.COMMAND_TAGS) and (name := markers.tag("command-name", text)):
