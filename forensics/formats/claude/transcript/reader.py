@@ -1,6 +1,7 @@
 from collections.abc import Callable
 
 from forensics.formats.claude.known import TRANSCRIPT_BOOKKEEPING
+from forensics.formats.claude.transcript.carried_over import CarriedOver
 from forensics.formats.claude.transcript.relayed import RelayedSubagent
 from forensics.formats.claude.transcript.thread import Thread, Turn
 from forensics.formats.shared.copies import Copies
@@ -67,6 +68,7 @@ class TranscriptReader(Reader):
         )
         self._turn_of: dict[str, Turn] = {}
         self._copies = Copies()
+        self._carried_over = CarriedOver()
         self._orphans: dict[str, tuple[Turn, Place]] = {}
         self._launched_by: str | None = None
         self._backups: dict[str, Place] = {}
@@ -88,6 +90,14 @@ class TranscriptReader(Reader):
         return {"type": COMPANION, "toolUseId": record.get("toolUseId")} if cls.describes_the_file(record) else record
 
     def feed(self, place: Place, record: Json) -> None:
+        carried_over = self._carried_over
+        if not carried_over.held and record.get("sessionId", carried_over.answering) == carried_over.answering:
+            self._read(place, record)
+        else:
+            for item in carried_over.passing(place, record):
+                self._read(*item)
+
+    def _read(self, place: Place, record: Json) -> None:
         # This runs for every record of every transcript, so the type checks are spelled out and not called.
         get, turn_of = record.get, self._turn_of
         kind, uuid, parent_id = get("type"), get("uuid"), get("parentUuid")
@@ -136,6 +146,8 @@ class TranscriptReader(Reader):
             turn_of[uuid] = thread.turn
 
     def finish(self, last: Place) -> None:
+        for item in self._carried_over.release():
+            self._read(*item)
         for parent_id, (turn, place) in self._orphans.items():
             if parent_id not in self._turn_of:
                 turn.log.add(place, "chain_broken", place.record_id).turn = turn.number
