@@ -23,6 +23,7 @@ CUT_OFF = {
         Transcript().send("Plan.").call("Write", file_path="/home/dev/.claude/plans/a.md").result().api_error(LIMIT),
         ["medium"],
     ),
+    "a limit whose copy has lost its flag": (editing().reply(LIMIT, model="<synthetic>"), ["high"]),
     "a Stop worded as an error": (editing().api_error("API Error: Request was aborted."), []),
     "a time-out that a Stop caused": (
         editing().api_error("API Error: Request timed out.").wait(-1).prompt("[Request interrupted by user]"),
@@ -142,6 +143,25 @@ def test_an_image_that_a_compaction_removed_did_not_wedge_the_session(was_compac
     for _ in range(3):
         log.prompt("Go on.").api_error("API Error: 400 Could not process image")
     assert ("likely cause" in only(found(log.save(tmp_path), "session-wedged")).summary) != was_compacted
+
+
+def test_prompts_that_a_resume_copied_under_the_old_sessions_id_are_the_new_sessions(tmp_path):
+    log = Transcript(session="old").prompt("Rename it.").call("Edit", file_path="a.py").result().api_error(LIMIT)
+    log.save(tmp_path)
+    log.session = "new"
+    copied_at = {"sessionId": "new", "timestamp": "2026-10-04T13:00:00.000Z"}
+    log.records[1:] = [record | copied_at for record in log.records[1:]]
+    resumed = log.wait(3600).prompt("Go on.").api_error(LIMIT).prompt("Now?").reply().save(tmp_path)
+    rows = forensics.sql("SELECT session_id, text FROM messages ORDER BY arrived", forensics.scan(resumed)).rows()
+    assert sorted(rows) == [("new", "Go on."), ("new", "Now?"), ("new", "Rename it.")]
+    summary = only(found(tmp_path, "turn-cut-off")).summary
+    assert summary.endswith("The model next replied in a later turn. This finding covers 2 unfinished turns.")
+
+
+def test_a_session_with_no_reply_is_not_part_of_the_one_behind_it_in_a_file(tmp_path):
+    log = Transcript(session="first").prompt("Hello?")
+    log.records += Transcript(session="second").prompt("Go.").reply().records
+    assert {session.session_id for session in forensics.scan(log.save(tmp_path)).sessions} == {"first", "second"}
 
 
 def test_a_history_that_was_copied_under_one_time_gives_no_length_of_time(tmp_path):

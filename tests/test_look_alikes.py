@@ -1,7 +1,7 @@
 """Ordinary use that looks like a fault, beside the fault that it looks like."""
 
 import pytest
-from constructed import Transcript, busy, notification
+from constructed import LIMIT, Transcript, busy, notification
 from helpers import found, only, severities
 
 import forensics
@@ -117,6 +117,25 @@ def test_a_restart_cut_off_only_a_call_that_the_model_still_waited_for(model_wen
     log = log.reply() if model_went_on else log
     finding = only(found(log.wait(60).resume().send("Next.").reply().save(tmp_path), "tool-result-missing"))
     assert (finding.severity, finding.confidence) == expected
+
+
+@pytest.mark.parametrize(
+    ("summary", "went_on", "expected"),
+    [(LIMIT, True, ["high"]), (LIMIT, False, ["low"]), (f"Summary: the last turn ended on\n{LIMIT}", True, [])],
+)
+def test_a_compaction_that_keeps_an_error_as_its_summary_lost_the_history(summary, went_on, expected, tmp_path):
+    text = f"This session is being continued from a previous conversation.\n\n{summary}"
+    log = busy().result().reply().compact("manual").prompt(text, isCompactSummary=True)
+    scan = forensics.scan((log.prompt("Go on.").reply() if went_on else log).save(tmp_path / "logs"))
+    assert [finding.severity for finding in scan.findings] == expected
+    for finding in scan.findings:
+        forensics.write_evidence(scan, finding, tmp_path / "bundle")
+        report = (tmp_path / "bundle/issue.md").read_text(encoding="utf-8")
+        assert (
+            "failed with \"You've hit your" in report
+            and "`isCompactSummary`" in report
+            and "`parentUuid` back" not in report
+        )
 
 
 def test_repeats_within_one_reply_are_runaway_output(tmp_path):

@@ -32,6 +32,8 @@ class Strike(NamedTuple):
     @property
     def times(self) -> tuple[int | None, int | None]:
         """When it struck, from first to last. An absence strikes where the search began, whatever else is cited."""
+        if self.row.get("is_undated"):
+            return None, None
         if searched := proof_of(self.finding).searched:
             return searched[0].time, searched[0].time
         return self.began.time, anchor_of(self.finding.evidence[-1]).time

@@ -143,8 +143,8 @@ KINDS: dict[Kind, str] = {
     "command_ran": "The harness ran command `name` itself. `status`: `model` if it can change the model.",
     "notice": "The harness said something of its own, such as a warning. `text`: its words.",
     "chain_broken": "The history has a break here. `status`: NULL if the record's parent is nowhere in its file, "
-    "`stale` if the engine resumed from an old record and so left finished turns out, or `reused` if the record has "
-    "the number of an earlier one.",
+    "`stale` if the engine resumed from an old record and so left finished turns out, `reused` if the record has "
+    "the number of an earlier one, or `summary_is_error` if a compaction kept the error in `text` as its summary.",
     "suspect_content": "Content of a kind that the API refuses. `name`: `empty_text`, `image` or `lone_surrogate`.",
     "unreadable": "Bytes that may have been a record. `name`: the kind of problem.",
     "unknown": "A record of a type that no reader knows. `name`: the type.",

@@ -47,7 +47,7 @@ def redact_tables(disclosure: Disclosure, frames: Frames) -> Frames:
 
 def origin_of(kind: str) -> Origin:
     """Of the text of an event of this kind."""
-    if kind.startswith("api_") or kind in ("turn_ended", "task_ended"):
+    if kind.startswith("api_") or kind in ("turn_ended", "task_ended", "chain_broken"):
         return Origin.ERROR
     return Origin.RESULT if kind in ("tool_result", "hook_failed") else Origin.PROSE
 

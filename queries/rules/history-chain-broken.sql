@@ -1,13 +1,13 @@
 /*
-title = "History was lost when the session was resumed"
+title = "History was lost at a resume or a compaction"
 harm = "false_belief"
 needs = ["history"]
 only_with = ["chain_broken"]
 summary = "{break}, {effect}."
-expected = "A resumed session has the whole conversation, or says what it lacks."
+expected = "A session that is resumed or compacted has the conversation or a summary of it, or says what it lacks."
 why = "The model has forgotten everything before the break, and nobody is told."
 remedy = "Tell the model again what it needs from before the break."
-absent = "the missing parent, and a compaction that would explain the fall"
+absent = "a record or a summary that carries the earlier conversation past the break"
 look_alikes = [
     "A missing parent with no effect on the context, which is common.",
     "A compaction, a rewind or a change of model, which all shrink the context.",
@@ -40,7 +40,7 @@ marks AS (
         arg_max(coalesce(m.id, m.seq::VARCHAR), m.event_id) FILTER (m.kind = 'chain_broken') AS record
     FROM falls AS f
     JOIN events AS m ON m.log_id = f.log_id AND m.event_id < f.reply
-    WHERE m.status IS DISTINCT FROM 'reused' AND (
+    WHERE coalesce(m.status, '') NOT IN ('reused', 'summary_is_error') AND (
         m.kind IN ('chain_broken', 'compaction', 'process_started') OR (m.kind = 'turn_started' AND m.turn = f.turn)
     )
     GROUP BY f.reply
@@ -86,3 +86,18 @@ SELECT
     ] AS evidence
 FROM (SELECT * FROM events WHERE kind = 'chain_broken' AND status = 'reused') AS b
 ASOF JOIN replies AS r ON r.log_id = b.log_id AND b.event_id < r.reply
+UNION ALL BY NAME
+SELECT
+    b.session_id,
+    own_id(b.session_id, coalesce(b.id, b.seq::VARCHAR)) AS subject,
+    'proven' AS confidence,
+    r.reply IS NULL AS is_slight,
+    'A compaction failed with ' || error_words(b.text) AS break,
+    'and the engine kept that error as the summary of the conversation' AS effect,
+    'Tell the model again what it needs. The earlier turns are still in the log.' AS remedy,
+    [
+        cite('broken', b.event_id, 'the summary is the error'),
+        cite('after', r.reply, 'the conversation went on from it')
+    ] AS evidence
+FROM (SELECT * FROM events WHERE kind = 'chain_broken' AND status = 'summary_is_error') AS b
+ASOF LEFT JOIN replies AS r ON r.log_id = b.log_id AND b.event_id < r.reply

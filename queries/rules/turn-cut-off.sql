@@ -30,7 +30,8 @@ WITH deaths AS (
     SELECT d.*, e.blame, e.remedy AS remedy_of_the_error, r.reply AS resumed, attended,
         concat_ws('/', d.log_id, d.agent, d.cause = 'silence', 'until', r.reply) AS outage,
         -- A resume can copy the history under the time of the copy, which leaves no time between its steps.
-        if(seconds_between(call.called_at, died_at) < 0.05, NULL, seconds_between(died_at, r.time)) AS idle,
+        seconds_between(call.called_at, died_at) < 0.05 AS is_undated,
+        if(is_undated, NULL, seconds_between(died_at, r.time)) AS idle,
         if(result.detail = 'timed_out', call.call_id, NULL) AS hung_call
     FROM _dead_turns AS d
     JOIN sessions USING (session_id)
@@ -52,6 +53,7 @@ SELECT
     seconds_between(lag(died_at) OVER of_one_cause, died_at) <= $outage_minutes * 60 AS follows_closely,
     [outage, if(follows_closely, lag(outage) OVER of_one_cause, NULL)] AS incident,
     last_call IS NULL AND cause <> 'halted' AND NOT (was_prompted AND attended IS FALSE) AS is_sequel,
+    is_undated,
     cause AS same_cause,
     if(cause = 'silence', 'model', blame) AS blame,
     true AS on_screen,
@@ -73,7 +75,7 @@ SELECT
     if(last_call IS NULL, ' before any tool was called', ' after ' || last_work) AS work,
     if(last_edit < last_call, ', with edits already made', '') AS edited,
     CASE
-        WHEN resumed IS NULL THEN 'The log shows no reply after that.'
+        WHEN resumed IS NULL THEN 'The session has no reply after that.'
         ELSE concat('The model next replied ', coalesce(duration(nullif(idle, 0)) || ' later', 'in a later turn'), '.')
     END AS sequel,
     CASE

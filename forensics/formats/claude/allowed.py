@@ -16,6 +16,8 @@ _COMMANDS = "|".join(
 )
 _TAGS_IN_NOTIFICATIONS = ("task-id", "tool-use-id", "status", "result", "command-name")
 
+_ERROR_OPENINGS = "|".join(map(re.escape, markers.ERROR_OPENINGS))
+
 ALLOW_LIST = AllowList(
     keys=words("""
         agentId attachment backgroundTaskId behavior call_ended cancel_queued cancelled commandUuid capabilities
@@ -143,7 +145,10 @@ ALLOW_LIST = AllowList(
     ],
     own_messages=[markers.CONTINUE, markers.STOP_HOOK_FEEDBACK],
     message_patterns=[rf"(?<![^>])(?:{_COMMANDS})(?![^\s<])"],
-    error_texts=[rf"<\w+-notification>[\s\S]*<result>(?:{'|'.join(map(re.escape, markers.ERROR_OPENINGS))})"],
+    error_texts=[
+        rf"<\w+-notification>[\s\S]*<result>(?:{_ERROR_OPENINGS})",
+        rf"This session is being continued[^\n]*\n+(?:{_ERROR_OPENINGS})",
+    ],
     error_fields=[
         f"model={markers.SYNTHETIC_MODEL}",
         *words("isApiErrorMessage=True is_api_error_message=True is_error=True"),

@@ -257,7 +257,7 @@ class Content:
 
     def _synthetic(self, place: Place, record: Json, text: str) -> None:
         flagged = record.get("isApiErrorMessage") is True or record.get("is_api_error_message") is True
-        is_error = flagged or record.get("error") or text.startswith(markers.API_ERROR)
+        is_error = flagged or record.get("error") or markers.reads_as_api_error(text)  # a copy loses the flag
         if not is_error or text.startswith(markers.ABORTED_REQUEST):
             return
         if text.startswith(markers.THRASHING):

@@ -131,6 +131,12 @@ def reads_as_api_error(text: str) -> bool:
     return text.startswith(ERROR_OPENINGS)
 
 
+def error_in_place_of_a_summary(text: str) -> str | None:
+    """The first line of a compaction's summary is the engine's introduction."""
+    summary = text.partition("\n")[2].lstrip()
+    return summary.partition("\n")[0] if reads_as_api_error(summary) else None
+
+
 def cause_of(error: str, field: object, status: float | None) -> str | None:
     """The engine blames the login for every 401 and 403, so there only the provider's own words count."""
     by_phrase = (cause for cause, phrases in ERRORS_BY_CAUSE.items() if any(phrase in error for phrase in phrases))

@@ -113,7 +113,7 @@ class Thread:
             return
         self.starts.saw_prompt(record)
         if record.get("isCompactSummary") is True:
-            self._summary(place)
+            self._summary(place, text)
         if text in markers.INTERRUPTED:
             self._interrupted(place, record)
         elif (record.get("isMeta") is True and text not in self.queue.texts) or record.get("isCompactSummary") is True:
@@ -220,10 +220,12 @@ class Thread:
         elif 0 < self.turn.number < self._latest_answered_turn:
             self._revived_call = place
 
-    def _summary(self, place: Place) -> None:
+    def _summary(self, place: Place, text: str) -> None:
         """In 1.0 the summary is the only record of a compaction."""
         if not self._marks_compactions:
             self.log.add(place, "compaction")
+        if error := markers.error_in_place_of_a_summary(text):
+            self.log.add(place, "chain_broken", place.record_id, status="summary_is_error", text=error[:SHORT_TEXT])
 
     def _notice_stale_branch(self) -> None:
         """The model is asked again in an old turn, after a late result, so the turns since then are left out."""
