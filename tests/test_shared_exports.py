@@ -12,7 +12,8 @@ from forensics.query.sql import table_names
 from forensics.store import schema, segments
 
 SECRET = "zebracorn"
-IDS_AND_TAGS = re.compile(r"(?:[0-9a-f]{16}-|8000-0000|\d-)[0-9a-f]{8}")
+IDS_AND_TAGS = re.compile(r"(?:[0-9a-f]{16}-|8000-0000|\d-)(?:[0-9a-f]{8}|[0-9a-f]{1,7}…)")
+"""Tags are random, and a label that is cut short can end in part of one."""
 
 
 def words_in(folder):
