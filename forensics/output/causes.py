@@ -19,6 +19,7 @@ _CAUSES_IN_WORDS = {
     "network": "a connection error",
     "server": "a server error",
     "request": "a refused request",
+    "error": "an API error",
     "silence": "no reply",
     "halted": "the harness",
 }

@@ -60,7 +60,7 @@ SELECT
         WHEN how = 'timed_out' THEN 'Make the hook faster, or raise its time limit.'
         WHEN how = 'no_shell' THEN 'No shell could start. Check that the session''s working folder still exists.'
         WHEN exit_code IS NULL THEN 'Mend the hook, or remove it.'
-        WHEN exit_code = 127 THEN 'A command that it needs was not found. Install that, or mend or remove the hook.'
+        WHEN exit_code = 127 THEN 'It, or a command that it runs, was not found. Restore that, or remove the hook.'
     END AS remedy,
     [cite('failed', event_id, 'the hook failed without blocking')] AS evidence
 FROM _hook_failures AS h
