@@ -177,6 +177,17 @@ def test_geminis_own_prompt_to_continue_is_no_persons_whatever_it_displays(tmp_p
     assert [end.status for end in events_in(path, "turn_ended")] == ["completed"]
 
 
+@pytest.mark.parametrize(("was_answered", "expected"), [(False, 1), (True, 0)])
+def test_equal_messages_under_one_time_were_typed_again_if_each_was_answered(was_answered, expected, tmp_path):
+    meta = records_of("codex-tokens")[0]
+    typed = meta | {"type": "event_msg", "payload": {"type": "user_message", "message": "A"}}
+    answer = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "And now?"}]}
+    exchange = [typed, *[meta | {"type": "response_item", "payload": answer}] * was_answered]
+    start = meta | {"type": "event_msg", "payload": {"type": "task_started", "turn_id": "t1"}}
+    path = write(tmp_path / "rollout.jsonl", [meta, start, *exchange * 3])
+    assert len(forensics.scan(path, select=["message-delivered-twice"]).findings) == expected
+
+
 def test_the_error_of_a_codex_mcp_tool_is_its_text_and_not_its_json(tmp_path):
     meta = records_of("codex-tokens")[0]
     output = 'Wall time: 1 seconds\nOutput:\n[{"type":"text","text":"No such page."}]'

@@ -52,7 +52,12 @@ SELECT
         cite('delivered', min(event_id), 'it was delivered'),
         cite('delivered again', max(event_id), 'and delivered again, within a second')
     ] AS evidence
-FROM events
-WHERE kind = 'message_delivered' AND name = 'person' AND text <> '' AND turn IS NOT NULL AND agent IS NULL
-GROUP BY session_id, log_id, turn, digest
+FROM (
+    FROM events
+    WHERE kind = 'message_delivered' AND name = 'person' AND text <> '' AND turn IS NOT NULL AND agent IS NULL
+) AS m
+-- A history that was written again under one time has replies between the messages that were really typed again.
+ASOF LEFT JOIN (SELECT log_id AS log, event_id AS reply FROM events WHERE kind = 'reply')
+    ON log = m.log_id AND m.event_id > reply
+GROUP BY session_id, log_id, turn, digest, reply
 HAVING count(DISTINCT id) > 2 AND seconds_between(min(time), max(time)) < 1
