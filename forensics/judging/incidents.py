@@ -131,9 +131,8 @@ def _mildness(strike: Strike) -> tuple[int, bool, bool, float]:
 
 def _recurrence(rule: Rule, strikes: Sequence[Strike]) -> str:
     first, last = strikes[0].times[0], strikes[-1].times[1]
-    during = (
-        f" over {duration(last - first)}" if first is not None and last and last - first >= _SHORTEST_SPAN_MS else ""
-    )
+    span = last - first if first is not None and last is not None else 0
+    during = f" over {duration(span)}" if span >= _SHORTEST_SPAN_MS else ""
     return filled(rule.recurrence, {"count": f"{len(strikes):,}", "during": during})
 
 

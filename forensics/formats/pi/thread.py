@@ -78,7 +78,7 @@ class Thread:
         """Some providers reuse them, even within one reply."""
         self._retries: list[Event] = []
         self._halted_end: Event | None = None
-        self._reply_has_calls = False
+        self._calls_were_removed = False
         self._unread: list[tuple[Message, Place | None, Pairing, str]] = []
         self._was_stopped = self._is_silent = self._has_just_spoken = False
 
@@ -170,7 +170,7 @@ class Thread:
             for block in blocks:
                 if block.get("type") == "toolCall" and (call_id := string(block.get("id"))):
                     self._call(place, call_id, block, reply_id)
-            self._reply_has_calls = bool(self.open_calls)
+            self._calls_were_removed = message.get("stopReason") == "toolUse" and not self.open_calls
             # Text that came with the last call counts as an answer.
             self._is_silent = not (reply.text or self.open_calls or self._has_just_spoken)
             self._has_just_spoken = bool(reply.text)
@@ -178,7 +178,7 @@ class Thread:
     def tool_result(self, place: Place, message: Json) -> None:
         if not (call_id := string(message.get("toolCallId"))):
             return
-        if self.log.engine == openclaw.NAME and (call_id not in self._call_ids or not self._reply_has_calls):
+        if self.log.engine == openclaw.NAME and (call_id not in self._call_ids or self._calls_were_removed):
             self._removed_call(place, call_id, string(message.get("toolName")))
         call_id = self.call_meant_by(call_id)
         call, details = self.open_calls.pop(call_id, None), mapping(message.get("details"))
