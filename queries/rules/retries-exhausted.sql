@@ -48,7 +48,7 @@ SELECT
     true AS on_screen,
     recovered IS NOT NULL AS made_good,
     seconds_between(time, recovered_at) AS seconds_lost,
-    if(last_edit IS NULL, NULL, [touch('write', NULL)]) AS touched,
+    if(writes > 0, [touch('write', NULL)], NULL) AS touched,
     CASE
         WHEN NOT retries_ran_out THEN duration(silent_seconds) || ' of silence'
         ELSE coalesce(e.retries || if(e.retries = 1, ' retry', ' retries'), 'its last retry')

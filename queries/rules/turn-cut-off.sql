@@ -52,14 +52,14 @@ SELECT
     [step_id, hung_call] AS about,
     seconds_between(lag(died_at) OVER of_one_cause, died_at) <= $outage_minutes * 60 AS follows_closely,
     [outage, if(follows_closely, lag(outage) OVER of_one_cause, NULL)] AS incident,
-    last_call IS NULL AND cause <> 'halted' AND NOT (was_prompted AND attended IS FALSE) AS is_sequel,
+    calls = 0 AND cause <> 'halted' AND NOT (was_prompted AND attended IS FALSE) AS is_sequel,
     is_undated,
     cause AS same_cause,
     if(cause = 'silence', 'model', blame) AS blame,
     true AS on_screen,
     resumed IS NOT NULL AS made_good,
     if(idle < $idle_seconds, 0, idle) AS seconds_lost,
-    if(last_edit IS NULL, NULL, [touch('write', NULL)]) AS touched,
+    if(writes > 0, [touch('write', NULL)], NULL) AS touched,
     CASE cause
         WHEN 'limit' THEN 'a usage limit' WHEN 'login' THEN 'a login error' WHEN 'server' THEN 'a server error'
         WHEN 'network' THEN 'a network error' WHEN 'request' THEN 'a refused request' WHEN 'error' THEN 'an API error'
@@ -72,8 +72,8 @@ SELECT
         WHEN error IS NULL THEN ' was cut off by ' || cause_in_words
         ELSE ' was cut off by ' || error_words(error)
     END AS what,
-    if(last_call IS NULL, ' before any tool was called', ' after ' || last_work) AS work,
-    if(last_edit < last_call, ', with edits already made', '') AS edited,
+    if(calls = 0, ' before any tool was called', ' after ' || last_work) AS work,
+    if(writes > 0, ', with edits already made', '') AS edited,
     CASE
         WHEN resumed IS NULL THEN 'The session has no reply after that.'
         ELSE concat('The model next replied ', coalesce(duration(nullif(idle, 0)) || ' later', 'in a later turn'), '.')
@@ -81,7 +81,7 @@ SELECT
     CASE
         WHEN made_good THEN 'The session went on later. Check that nothing was skipped.'
         WHEN cause = 'halted' THEN 'Check what was left half done. If a limit ended it, raise that or split the work.'
-        WHEN last_edit IS NOT NULL THEN concat_ws(' ', 'Check that its edits are complete.', remedy_of_the_error)
+        WHEN writes > 0 THEN concat_ws(' ', 'Check that its edits are complete.', remedy_of_the_error)
         WHEN attended IS FALSE THEN concat_ws(' ', 'This run was not interactive, and it has no result.',
             remedy_of_the_error)
         ELSE remedy_of_the_error

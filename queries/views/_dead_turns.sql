@@ -12,7 +12,8 @@ WITH work AS (
         bool_or(kind = 'task_started' AND status = 'background') IS TRUE AS has_background_work,
         bool_or(kind IN ('chain_broken', 'unreadable')) AS lacks_records,
         bool_or(kind = 'turn_started') AS was_prompted,
-        max(event_id) FILTER (is_edit) AS last_edit
+        count(*) FILTER (kind = 'tool_called') AS calls,
+        count(*) FILTER (is_edit) AS writes
     FROM (
         SELECT *, kind = 'tool_called' AND status = 'write' AND detail IS DISTINCT FROM 'scratch'
             AND failed IS NULL AS is_edit
@@ -28,7 +29,7 @@ WITH work AS (
     HAVING bool_and(agent IS NULL) OR bool_or(kind = 'turn_ended' AND (status = 'failed' OR name = 'unanswered'))
 )
 SELECT
-    w.session_id, w.log_id, logs.agent, w.turn, last_step, last_call, ended, last_edit, was_prompted,
+    w.session_id, w.log_id, logs.agent, w.turn, last_step, last_call, ended, calls, writes, was_prompted,
     coalesce(step.id, step.seq::VARCHAR) AS step_id,
     CASE
         WHEN step.kind = 'api_error' THEN coalesce(step.status, 'error')
