@@ -218,6 +218,7 @@ OPENCLAW_PROMPTS = {
     "[message_id: 17]": "Add milk.",
     "[Chat Ana 2026-06-01T09:33Z] Add milk.": "Add milk.",
     "[Queued announce messages while agent was busy]\n\n---\nQueued #1\nIt is done.": None,
+    f"Note: some memories follow.\nBread.\n\n{SENDER}Add milk.": "Add milk.",
     "[urgent] Add milk.": "[urgent] Add milk.",
     f"{SENDER}Water the plants.\nCurrent time: Monday, June 1st, 2026": None,
     '[Mon 2026-06-01 09:33 UTC] A subagent task "Shop" just completed successfully.': None,
