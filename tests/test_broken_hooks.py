@@ -64,3 +64,10 @@ def test_a_hook_that_printed_nothing_is_not_quoted(tmp_path):
     log = hook_fails(busy(), "PreToolUse")
     log.records[-1]["attachment"]["stderr"] = "Failed with non-blocking status code: No stderr output"
     assert "It said" not in only(found(log.result().reply().save(tmp_path), "hook-failed-open")).summary
+
+
+@pytest.mark.parametrize(("error", "expected"), [("Write the notes first.", []), ("No such file.", ["low"])])
+def test_a_stop_hook_that_blocked_did_not_fail_however_late_its_summary_is_written(error, expected, tmp_path):
+    log = Transcript().send("Go.").reply().prompt("Stop hook feedback:\nWrite the notes first.", isMeta=True).reply()
+    log.add("system", subtype="stop_hook_summary", hookErrors=[error])
+    assert severities(log, "hook-failed-open", tmp_path) == expected

@@ -1,5 +1,6 @@
 """Tells a hook that failed from one that blocked on purpose, which a transcript can record alike."""
 
+from forensics.formats.claude import markers
 from forensics.formats.claude.content import Content
 from forensics.model.places import Place
 from forensics.model.values import Json, mappings, sequence, string
@@ -10,11 +11,17 @@ class HookRecords:
     def __init__(self, content: Content) -> None:
         self._content = content
         self._feedback_seq: int | None = None
+        self._reasons_to_block: set[str] = set()
+        """The first line of each feedback. A hook's summary can be written long after the model has acted on it."""
         self._failed_runs: set[str | None] = set()
 
     def model_was_told(self, place: Place) -> None:
         """By the harness, as it is when a hook blocks."""
         self._feedback_seq = place.seq
+
+    def stop_was_blocked(self, place: Place, text: str) -> None:
+        self._reasons_to_block.add(_first_line(text.removeprefix(markers.STOP_HOOK_FEEDBACK)))
+        self._content.hook_feedback(place, text)
 
     def attachment(self, place: Place, attachment: Json) -> None:
         kind = attachment.get("type")
@@ -45,8 +52,12 @@ class HookRecords:
         hooks = mappings(record.get("hookInfos"))
         command = string(hooks[0].get("command")) if len(hooks) == 1 else None
         for error in errors:
-            if type(error) is str and not error.startswith("["):
+            if type(error) is str and not error.startswith("[") and _first_line(error) not in self._reasons_to_block:
                 self._content.hook_failed(place, command, "Stop", error)
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]
 
 
 def _may_have_timed_out(hook: Json) -> bool:

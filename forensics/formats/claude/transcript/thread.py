@@ -276,7 +276,7 @@ class Thread:
     def _harness_text(self, place: Place, text: str) -> None:
         self.hooks.model_was_told(place)
         if text.startswith(markers.STOP_HOOK_FEEDBACK):
-            self.content.hook_feedback(place, text)
+            self.hooks.stop_was_blocked(place, text)
             return
         if not text.startswith(markers.OUTPUT_TAGS):
             self.restarts.prompt(place)
