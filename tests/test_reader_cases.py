@@ -131,6 +131,15 @@ def test_openclaws_fallback_to_another_model_is_a_retry(text, time, endings, tmp
     assert len(events_in(path, "api_retry")) == 2 - len(endings)
 
 
+def test_openclaw_may_compact_for_minutes_before_it_tries_again(tmp_path):
+    *head, prompt, failure, _, _, again, reply = records_of("openclaw-scheduler")
+    failure["message"] |= {"content": [], "stopReason": "error", "errorMessage": "400 prompt is too long"}
+    compaction = {"type": "compaction", "id": "c1", "parentId": failure["id"], "timestamp": again["timestamp"]}
+    again["message"]["content"] = prompt["message"]["content"]
+    path = write(tmp_path / "session.jsonl", [*head, prompt, failure, compaction, again, reply])
+    assert [end.status for end in events_in(path, "turn_ended")] == ["completed"]
+
+
 @pytest.mark.parametrize("has_aborted_reply", [False, True])
 def test_openclaws_fallback_after_a_time_out_is_a_retry(has_aborted_reply, tmp_path):
     *head, prompt, aborted, _, _, again, reply = records_of("openclaw-scheduler")
@@ -151,6 +160,13 @@ def test_time_outs_with_no_reply_between_are_one_finding_however_far_apart(tmp_p
         head[-1]["message"] = {"role": "user", "content": "[cron:1] Report."}
         head.append(timed_out | {"id": f"e{hour}", "parentId": f"p{hour}", "timestamp": f"2026-06-01T{hour}:02:00Z"})
     assert only(forensics.scan(write(tmp_path / "session.jsonl", head)).findings).strikes == 3
+
+
+def test_a_reply_that_thinks_until_its_limit_on_tokens_did_not_complete(tmp_path):
+    *head, reply = records_of("openclaw-scheduler")
+    reply["message"] |= {"content": [{"type": "thinking", "thinking": "Hmm."}], "stopReason": "length"}
+    finding = only(forensics.scan(write(tmp_path / "session.jsonl", [*head, reply])).findings)
+    assert finding.rule == "turn-cut-off" and "the limit on tokens" in finding.summary
 
 
 def test_openclaws_placeholder_for_no_content_is_no_reply(tmp_path):

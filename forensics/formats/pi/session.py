@@ -64,6 +64,7 @@ class SessionReader(Reader):
         """When the file was begun, until its first turn after that is seen. A fork's copied turns are older."""
         self._prompted: int | None = None
         self._prompt: str | None = None
+        self._compacted_at = 0
 
     @classmethod
     def recognises(cls, record: Json, prefix: str) -> Match:
@@ -97,6 +98,7 @@ class SessionReader(Reader):
             thread.log.add(place, "command_ran", name="model", status="model")
         elif kind == "compaction":
             thread.log.add(place, "compaction", status="manual" if thread.log.turn is None else "auto")
+            self._compacted_at = place.time or 0
         elif kind == "custom" and record.get("customType") == openclaw.PROMPT_ERROR:
             self._prompt_error(thread, place, string(mapping(record.get("data")).get("error")) or "")
         elif kind == "custom_message":
@@ -173,7 +175,8 @@ class SessionReader(Reader):
         failed_at = thread.failed_at
         if thread.log.engine != openclaw.NAME or failed_at is None or place.time is None:
             return False
-        return openclaw.is_fallback(prose(message.get("content")), self._prompt, place.time - failed_at)
+        waited_ms = place.time - max(failed_at, self._compacted_at)  # it may compact before it tries again
+        return openclaw.is_fallback(prose(message.get("content")), self._prompt, waited_ms)
 
     def _unknown_block(self, thread: Thread, place: Place, block: Json) -> None:
         if block.get("type") in ("tool_use", "tool_result"):

@@ -5,6 +5,7 @@ toolResult, user, assistant              a steer, delivered
 toolResult, user, empty aborted reply    stored, and read only with the next prompt
 error, assistant                         a retry
 error, user                              the turn failed
+a reply with no text, at its length      the limit on tokens ended the turn
 """
 
 import re
@@ -174,6 +175,8 @@ class Thread:
             # Text that came with the last call counts as an answer.
             self._is_silent = not (reply.text or self.open_calls or self._has_just_spoken)
             self._has_just_spoken = bool(reply.text)
+            if self._is_silent and message.get("stopReason") == "length":
+                self.halt = Halt(place, "The reply reached the limit on tokens.", True)
 
     def tool_result(self, place: Place, message: Json) -> None:
         if not (call_id := string(message.get("toolCallId"))):
