@@ -95,7 +95,7 @@ def test_the_cause_of_an_error_is_in_the_providers_own_words(error, cause, tmp_p
 )
 def test_a_summary_quotes_the_message_of_an_error_and_not_its_wrapping(body, quoted, tmp_path):
     finding = only(found(editing().call().result().api_error(f"API Error: 502 {body}").save(tmp_path), "turn-cut-off"))
-    assert f'by "API Error: 502 {quoted}" after Bash "make deploy", with edits already made.' in finding.summary
+    assert f'ended on "API Error: 502 {quoted}" after Bash "make deploy", with edits already made.' in finding.summary
 
 
 def test_an_outage_lasts_from_its_first_error_however_long_the_last_call_took(tmp_path):

@@ -105,6 +105,7 @@ def test_a_message_that_seems_lost_where_records_are_missing_is_low(lacks_a_reco
 def test_a_relays_low_estimate_of_the_context_is_no_lost_history(is_corrected_in_the_reply, tmp_path):
     log = Transcript().send("One.").reply(context=113_000).lose_parent().send("Two.").reply(context=114_000)
     estimate = log.resume().send("Three.").reply(context=30_000).reply_id
+    log = log if is_corrected_in_the_reply else log.reply(context=31_000)
     log.reply(context=115_000)
     if is_corrected_in_the_reply:
         log.records[-1]["message"]["id"] = estimate

@@ -26,8 +26,9 @@ WITH falls AS (
     SELECT * FROM replies
     WHERE agent IS NULL AND context_tokens > 0
     QUALIFY model = previous_model AND context_tokens < previous_context_tokens * $share_kept
-        -- A fall that is undone at once was a miscount.
-        AND coalesce(lead(context_tokens) OVER (PARTITION BY log_id ORDER BY reply), 0) < previous_context_tokens
+        -- A fall that is undone within three replies was a miscount.
+        AND max(context_tokens) OVER (PARTITION BY log_id ORDER BY reply ROWS BETWEEN CURRENT ROW AND 3 FOLLOWING)
+            < previous_context_tokens
 ),
 marks AS (
     SELECT

@@ -72,7 +72,7 @@ SELECT
     CASE
         WHEN is_one_reply THEN 'The model''s output ran away. Lower its limit on output, or use another model.'
         WHEN effect = 'write' AND outcome = 'ok' THEN 'Each edit succeeded. Check the file for repeated text.'
-        WHEN was_awaiting_a_change THEN 'It was polling. Tell the model to wait between its checks.'
+        WHEN was_awaiting_a_change THEN 'If it was polling, tell the model to wait between its checks.'
     END AS remedy,
     if(count(*) OVER one_loop > 1, ', in rotation with other calls', '') AS company,
     first AS searched_from,

@@ -67,10 +67,10 @@ SELECT
     END AS cause_in_words,
     if(agent IS NULL, 'The turn', 'A subagent''s turn') || CASE
         WHEN cause = 'silence' THEN ' ended with no reply'
-        WHEN cause = 'halted' AND NOT is_recorded THEN ' seems to have been cut off by the harness'
-        WHEN cause = 'halted' THEN concat(' was cut off by the harness', ' (' || quoted(error) || ')')
-        WHEN error IS NULL THEN ' was cut off by ' || cause_in_words
-        ELSE ' was cut off by ' || error_words(error)
+        WHEN cause = 'halted' AND NOT is_recorded THEN ' seems to have been ended by the harness'
+        WHEN cause = 'halted' THEN concat(' was ended by the harness', ' (' || quoted(error) || ')')
+        WHEN error IS NULL THEN ' ended on ' || cause_in_words
+        ELSE ' ended on ' || error_words(error)
     END AS what,
     if(calls = 0, ' before any tool was called', ' after ' || last_work) AS work,
     if(writes > 0, ', with edits already made', '') AS edited,
