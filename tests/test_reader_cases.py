@@ -353,6 +353,13 @@ def test_another_programs_log_is_named_and_gets_no_all_clear(name, program):
     assert program in run("scan", OTHER_PROGRAMS / name, code=2).err
 
 
+def test_a_rollout_from_before_codex_wrapped_its_records_is_listed_even_in_a_folder(tmp_path):
+    prompt = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Go."}]}
+    write(tmp_path / "rollout.jsonl", [{"id": "s1", "instructions": None}, {"record_type": "state"}, prompt])
+    write(tmp_path / "known.jsonl", records_of("codex-tokens"))
+    assert "an early release of Codex" in only(scan_json(tmp_path)["problems"])["message"]
+
+
 def test_a_look_alike_that_nobody_knows_is_listed_even_in_a_folder(tmp_path):
     kinds = ("session.opened", "person.said", "model.said", "tool.ran")
     write(tmp_path / "unknown.jsonl", [{"type": kind, "id": kind, "data": {}} for kind in kinds])

@@ -1,4 +1,4 @@
-"""Programs that have no reader, and whose logs could pass for those of one that has."""
+"""Logs that have no reader, and that could pass for a known format or for no log at all."""
 
 from collections.abc import Iterable
 
@@ -18,4 +18,6 @@ def _writer_of(record: Json) -> str | None:
         return "GitHub Copilot CLI"
     if "parentUuid" in record and "parts" in message and "content" not in message:
         return "Qwen Code"
+    if record == {"record_type": "state"}:
+        return "an early release of Codex"
     return None
