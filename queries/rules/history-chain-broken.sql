@@ -45,6 +45,12 @@ marks AS (
         m.kind IN ('chain_broken', 'compaction', 'process_started') OR (m.kind = 'turn_started' AND m.turn = f.turn)
     )
     GROUP BY f.reply
+),
+-- These breaks show in one record, with no need for a fall in the context.
+plain_breaks AS (
+    SELECT b.*, own_id(b.session_id, coalesce(b.id, b.seq::VARCHAR)) AS subject, r.reply AS next_reply
+    FROM (SELECT * FROM events WHERE kind = 'chain_broken' AND status IN ('reused', 'summary_is_error')) AS b
+    ASOF LEFT JOIN replies AS r ON r.log_id = b.log_id AND b.event_id < r.reply
 )
 SELECT
     session_id,
@@ -73,32 +79,32 @@ WHERE broken > coalesce(compacted, -1) AND coalesce(compacted, -1) < previous
 QUALIFY row_number() OVER (PARTITION BY broken ORDER BY reply) = 1
 UNION ALL BY NAME
 SELECT
-    b.session_id,
-    own_id(b.session_id, coalesce(b.id, b.seq::VARCHAR)) AS subject,
+    session_id,
+    subject,
     'suspected' AS confidence,
-    ['reused/' || b.log_id] AS incident,
+    ['reused/' || log_id] AS incident,
     'On a resume a record took the number of an earlier one' AS break,
     'so a program that shows the history by those numbers may stop there' AS effect,
     'Read the later turns in the log itself, which still holds them.' AS remedy,
     'Open the session in its app, and see whether the later turns are there.' AS doubt,
     [
-        cite('broken', b.event_id, 'this record repeats a number'),
-        cite('after', r.reply, 'the conversation went on')
+        cite('broken', event_id, 'this record repeats a number'),
+        cite('after', next_reply, 'the conversation went on')
     ] AS evidence
-FROM (SELECT * FROM events WHERE kind = 'chain_broken' AND status = 'reused') AS b
-ASOF JOIN replies AS r ON r.log_id = b.log_id AND b.event_id < r.reply
+FROM plain_breaks
+WHERE status = 'reused' AND next_reply IS NOT NULL
 UNION ALL BY NAME
 SELECT
-    b.session_id,
-    own_id(b.session_id, coalesce(b.id, b.seq::VARCHAR)) AS subject,
+    session_id,
+    subject,
     'proven' AS confidence,
-    r.reply IS NULL AS is_slight,
-    'A compaction failed with ' || error_words(b.text) AS break,
+    next_reply IS NULL AS is_slight,
+    'A compaction failed with ' || error_words(text) AS break,
     'and the engine kept that error as the summary of the conversation' AS effect,
     'Tell the model again what it needs. The earlier turns are still in the log.' AS remedy,
     [
-        cite('broken', b.event_id, 'the summary is the error'),
-        cite('after', r.reply, 'the conversation went on from it')
+        cite('broken', event_id, 'the summary is the error'),
+        cite('after', next_reply, 'the conversation went on from it')
     ] AS evidence
-FROM (SELECT * FROM events WHERE kind = 'chain_broken' AND status = 'summary_is_error') AS b
-ASOF LEFT JOIN replies AS r ON r.log_id = b.log_id AND b.event_id < r.reply
+FROM plain_breaks
+WHERE status = 'summary_is_error'

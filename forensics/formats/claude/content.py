@@ -130,9 +130,11 @@ class Content:
         status = "last" if count is not None and count == number(most) else None
         self.log.add(place, "api_retry", amount=count, status=status, text=(string(error) or "")[:SHORT_TEXT])
 
-    def hook_feedback(self, place: Place, text: str) -> None:
+    def hook_feedback(self, place: Place, text: str) -> str:
+        """Returns the hook's own words."""
         feedback = text.removeprefix(markers.STOP_HOOK_FEEDBACK).strip()
         self.log.add(place, "hook_blocked", text=feedback[:SHORT_TEXT], digest=digest(feedback))
+        return feedback
 
     def hook_failed(
         self, place: Place, command: str | None, event: str, error: str, call: object = None, exit_code: object = None
@@ -249,7 +251,7 @@ class Content:
         if not task_id or not call or call.status == "wait":
             return
         if agent_id and details.get("status") == "completed":
-            error = output.partition("\n")[0] if markers.reads_as_api_error(output) else None
+            error = markers.opening_error(output)
             self.log.add(place, "task_ended", task_id, parent=call_id, status="completed", text=error)
         elif not agent_id or details.get("status") == "async_launched":
             kind = "agent" if agent_id else "shell"

@@ -23,7 +23,6 @@ ABORTED_REQUEST = f"{API_ERROR}: Request was aborted"
 THRASHING = "Autocompact is thrashing"
 PERMISSION_CHANNEL_FAILED = "Tool permission request failed"
 TIMED_OUT = r"timed out after (\d{1,9}) ?(ms|s|min)"
-TOO_LONG = "Prompt is too long"
 SYNTHETIC_MODEL = "<synthetic>"
 
 FAILED_RESULTS = {
@@ -70,7 +69,7 @@ CAVEAT = "Caveat: The messages below were generated"
 """It stands ahead of a command's records, in older releases with no tag. 2.0 can put it through the queue."""
 
 ERRORS_BY_CAUSE = {
-    "request": (TOO_LONG, "Extra usage is required"),
+    "request": ("Prompt is too long", "Extra usage is required"),
     "limit": (
         "You've hit your",
         "You're out of",
@@ -127,14 +126,18 @@ def exit_code(output: str) -> int | None:
 
 
 def reads_as_api_error(text: str) -> bool:
-    """For a subagent's result, where no flag says so."""
+    """For a text that no flag marks as an error, such as a subagent's result."""
     return text.startswith(ERROR_OPENINGS)
+
+
+def opening_error(text: str) -> str | None:
+    """The text's first line, if that reads as an API error."""
+    return text.partition("\n")[0] if reads_as_api_error(text) else None
 
 
 def error_in_place_of_a_summary(text: str) -> str | None:
     """The first line of a compaction's summary is the engine's introduction."""
-    summary = text.partition("\n")[2].lstrip()
-    return summary.partition("\n")[0] if reads_as_api_error(summary) else None
+    return opening_error(text.partition("\n")[2].lstrip())
 
 
 def cause_of(error: str, field: object, status: float | None) -> str | None:

@@ -6,6 +6,7 @@ from forensics.formats.shared.errors import (
     CREDENTIALS,
     NO_SUCH_MODEL,
     OUT_OF_MONEY,
+    OVERLOADED,
     OWN_FAILURES,
     PHRASES_BY_CAUSE,
     TOO_LONG,
@@ -33,7 +34,7 @@ ALLOW_LIST = AllowList(
         HOOK_TIMED_OUT,
     ],
     error_phrases=[
-        *(*OUT_OF_MONEY, *NO_SUCH_MODEL, *OWN_FAILURES, *CREDENTIALS, *TOO_LONG, "overloaded"),
+        *(*OUT_OF_MONEY, *NO_SUCH_MODEL, *OWN_FAILURES, *CREDENTIALS, *TOO_LONG, *OVERLOADED),
         *(phrase for phrases in PHRASES_BY_CAUSE.values() for phrase in phrases),
     ],
     error_fields=["error", "type=error"],

@@ -17,6 +17,8 @@ NO_SUCH_MODEL = ("model_not_found", "model_not_supported")
 """Relays report these under the status of a server error."""
 OWN_FAILURES = ("internal error", "Internal network", "Internal server", "Provider returned error")
 """Relays report these under the status of a bad request."""
+OVERLOADED = ("overloaded",)
+"""Providers report this under the status of a rate limit."""
 CREDENTIALS = ("authentication", "Unauthorized", "credential", "API key", "api_key", "api-key", "token", "令牌")
 """Relays give status 401 to much else, so it is a login error only with one of these words. The last is token."""
 TOO_LONG = (
@@ -66,7 +68,7 @@ def _cause(text: str, http_status: int) -> str | None:
         return "limit"
     if _says(text, NO_SUCH_MODEL) or (http_status == 401 and not _says(text, CREDENTIALS)):
         return None
-    if _says(text, {400: OWN_FAILURES, 429: ("overloaded",)}.get(http_status, ())):
+    if (http_status == 400 and _says(text, OWN_FAILURES)) or (http_status == 429 and _says(text, OVERLOADED)):
         return "server"
     if cause := "server" if http_status >= 500 else _CAUSE_BY_STATUS.get(http_status):
         return cause

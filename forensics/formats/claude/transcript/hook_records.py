@@ -1,6 +1,5 @@
 """Tells a hook that failed from one that blocked on purpose, which a transcript can record alike."""
 
-from forensics.formats.claude import markers
 from forensics.formats.claude.content import Content
 from forensics.model.places import Place
 from forensics.model.values import Json, mappings, sequence, string
@@ -20,8 +19,7 @@ class HookRecords:
         self._feedback_seq = place.seq
 
     def stop_was_blocked(self, place: Place, text: str) -> None:
-        self._reasons_to_block.add(_first_line(text.removeprefix(markers.STOP_HOOK_FEEDBACK)))
-        self._content.hook_feedback(place, text)
+        self._reasons_to_block.add(_first_line(self._content.hook_feedback(place, text)))
 
     def attachment(self, place: Place, attachment: Json) -> None:
         kind = attachment.get("type")
